@@ -22,8 +22,9 @@ struct Table {
       for (std::size_t depth = indent / 2; depth > 0; --depth) parent = &parent->members.back();
       const Words type = split(cells.at(1), ' ');
       const Words words(type.begin() + 1, type.end());
+      const Role role = cells.size() > 4 ? Role::named(cells[4]) : parent->role;
       for (const std::string& name : split(cells[0], ' '))
-        parent->members.push_back({name, type.front(), words, cells.at(2), cells.at(3)});
+        parent->members.push_back({name, type.front(), words, cells.at(2), cells.at(3), role});
     }
     link(root, root);
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "scenarios/formats/text.hpp"
+#include "scenarios/keys/role.hpp"
 
 namespace spotsim::scenario {
 
@@ -23,6 +24,7 @@ struct Field {
   Words words;           // The rest are a range, the choices, or the path that it is like.
   std::string fallback;  // It is in brackets if it depends on other keys.
   std::string help;
+  Role role;
   std::vector<Field> members;
   const Field* like = nullptr;
 

@@ -1,7 +1,6 @@
 #include "scenarios/platforms/levers.hpp"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <array>
@@ -249,59 +248,53 @@ Changes shuffle_modes(const JobAsGiven& given) {
 
 // clang-format off
 const std::vector<Lever> kLevers = {
-    {{"availability", "base", "pool"}, Cause::kSpot, {"*_attributes"}, purchases,
+    {kPurchase, {"availability", "base", "pool"}, Cause::kSpot, purchases,
      copy<&Change::capacity, &Change::on_demand_share, &Change::spot_driver, &Change::new_pool>,
      lever_keys::purchase, purchase_label},
-    {{"workers", "autoscale"}, Cause::kSize, {"num_workers"}, worker_counts, copy<&Change::workers>,
+    {kWorkers, {"workers", "autoscale"}, Cause::kSize, worker_counts, copy<&Change::workers>,
      nullptr, size_label},
-    {{"autoscale"}, Cause::kSize, {"autoscale"}, scalings, copy<&Change::least_share>, nullptr,
+    {kScaling, {"autoscale"}, Cause::kSize, scalings, copy<&Change::least_share>, nullptr,
      scaling_label},
-    {{"node_types"}, Cause::kSize, {"node_type_id", "driver_node_type_id", "InstanceTypeConfigs"},
+    {kTypes, {"node_types"}, Cause::kSize,
      other_types, copy<&Change::node_type, &Change::alternate_types>, lever_keys::node_types,
      node_type_label},
-    {{"compute"}, Cause::kCompute, {"compute", "autotermination_minutes"}, computes,
+    {kCompute, {"compute"}, Cause::kCompute, computes,
      copy<&Change::jobs_compute>, lever_keys::compute,
      [](auto&, auto&) { return std::string("jobs compute"); }, /*is_on_at_the_start=*/true},
-    {{"pool_idle"}, Cause::kPools, {"pool", "pools", "instance_pool_id", "driver_instance_pool_id"},
+    {kPoolSize, {"pool_idle"}, Cause::kPools,
      pool_sizes, copy<&Change::pool_idle>, lever_keys::pool,
      [](auto& change, auto&) { return counted(*change.pool_idle, "idle node"); }},
-    {{"pool_idle"}, Cause::kPools, {}, pool_timeouts, copy<&Change::pool_idle_minutes>, nullptr,
+    {kPoolTimeout, {"pool_idle"}, Cause::kPools, pool_timeouts, copy<&Change::pool_idle_minutes>, nullptr,
      [](auto& change, auto&) {
        return fmt::format("idle nodes kept {}min", *change.pool_idle_minutes);
      }},
-    {{"fallback_delay"}, Cause::kSpot, {"fallback_delay"}, fallback_delays,
+    {kFallbackDelay, {"fallback_delay"}, Cause::kSpot, fallback_delays,
      copy<&Change::fallback_minutes>, nullptr, fallback_label},
-    {{"node_labels"}, Cause::kSpot, {}, driver_labels, copy<&Change::labels_the_driver>, nullptr,
+    {kDriverLabel, {"node_labels"}, Cause::kSpot, driver_labels, copy<&Change::labels_the_driver>, nullptr,
      [](auto&, auto&) { return std::string("a node label for the driver"); },
      /*is_on_at_the_start=*/true},
-    {{"retries"}, Cause::kSpot, {"job", "max_retries"}, retries, copy<&Change::retries>,
+    {kRetryLimit, {"retries"}, Cause::kSpot, retries, copy<&Change::retries>,
      lever_keys::retries,
      [](auto& change, auto&) {
        return fmt::format("{} retr{}", *change.retries, change.retries == 1 ? "y" : "ies");
      },
      /*is_on_at_the_start=*/true},
-    {{"decommissioning"}, Cause::kSpot, {"spark_conf", "spark_env_vars"}, decommissionings,
+    {kDecommissioning, {"decommissioning"}, Cause::kSpot, decommissionings,
      copy<&Change::decommissions, &Change::grace_seconds>, lever_keys::safeguards,
      decommissioning_label, /*is_on_at_the_start=*/true},
-    {{"executor_size"}, Cause::kSize, {"spark.executor.*", "*request.cores"}, executor_sizes,
+    {kExecutorSize, {"executor_size"}, Cause::kSize, executor_sizes,
      copy<&Change::executor_scale, &Change::trims_request>, nullptr, executor_size_label},
-    {{"memory"}, Cause::kSize, {}, memory_sizes, copy_memory, lever_keys::memory, memory_label},
-    {{"volume_reuse"}, Cause::kSpot, {}, volumes, copy<&Change::reuses_volumes>, nullptr,
+    {kMemorySize, {"memory"}, Cause::kSize, memory_sizes, copy_memory, lever_keys::memory, memory_label},
+    {kVolumeReuse, {"volume_reuse"}, Cause::kSpot, volumes, copy<&Change::reuses_volumes>, nullptr,
      [](auto&, auto&) { return std::string("volume reuse"); }},
-    {{"zone"}, Cause::kZones, {"zone_id"}, zones, copy<&Change::keeps_to_one_zone>, nullptr,
+    {kZone, {"zone"}, Cause::kZones, zones, copy<&Change::keeps_to_one_zone>, nullptr,
      [](auto&, auto&) { return std::string("one zone"); }, /*is_on_at_the_start=*/true},
-    {{"enhanced_flexibility"}, Cause::kSpot, {"enhanced_flexibility"}, shuffle_modes,
+    {kShuffleMode, {"enhanced_flexibility"}, Cause::kSpot, shuffle_modes,
      copy<&Change::shuffles_to_primaries>, nullptr,
      [](auto&, auto&) { return std::string("Enhanced Flexibility Mode"); }},
-    // The search leaves the rest alone. `profile` sets the first, and the last changes the code.
-    {.cause = Cause::kSize, .keys = {"spark.dynamicAllocation.*"}, .copy = copy<>,
-     .write = lever_keys::executors},
-    {.cause = Cause::kCompute, .keys = {"runtime_engine", "spark_version"}, .copy = copy<>},
-    {.cause = Cause::kSize,
-     .keys = {"*_disks", "ebs_volume_*", "boot_disk_size", "local_ssd_count", "spark.memory.*",
-              "spark.sql.*", "spark.driver.*", "spark.task.cpus"}, .copy = copy<>},
-    {.cause = Cause::kOther, .keys = {"checkpoint"}, .copy = copy<>,
-     .write = lever_keys::checkpoints}};
+    // The search leaves these alone. `profile` sets the first, and the second changes the code.
+    {.row = kExecutorCounts, .cause = Cause::kSize, .copy = copy<>, .write = lever_keys::executors},
+    {.row = kCheckpoints, .cause = Cause::kOther, .copy = copy<>, .write = lever_keys::checkpoints}};
 // clang-format on
 
 }  // namespace
@@ -314,15 +307,6 @@ Json keys_for(const description::Job& job, const Change& change) {
     if (lever.write != nullptr) lever.write(change, job, keys);
   }
   return keys;
-}
-
-const Lever* lever_with(const std::string& key) {
-  for (const Lever& lever : kLevers) {
-    for (const std::string& pattern : lever.keys) {
-      if (fnmatch(pattern.c_str(), key.c_str(), 0) == 0) return &lever;
-    }
-  }
-  return nullptr;
 }
 
 }  // namespace spotsim::scenario

@@ -5,14 +5,10 @@
 
 #include "scenarios/description/change.hpp"
 #include "scenarios/description/job.hpp"
+#include "scenarios/keys/role.hpp"
 #include "scenarios/platforms/platform.hpp"
 
 namespace spotsim::scenario {
-
-// Cause says what a saving is credited to. The causes take effect in this order. Pools are left
-// before the way of buying changes, and joined after it, or a pool would be credited with what spot
-// saves.
-enum class Cause { kCompute, kLeavingPools, kSize, kSpot, kPools, kZones, kOther };
 
 // JobAsGiven is a job as it is before any lever has moved.
 struct JobAsGiven {
@@ -32,13 +28,34 @@ struct JobAsGiven {
   Platform::Levers offered = platform.levers(cluster);
 };
 
+// Each of these is the place of a row in levers().
+enum LeverRow {
+  kPurchase,
+  kWorkers,
+  kScaling,
+  kTypes,
+  kCompute,
+  kPoolSize,
+  kPoolTimeout,
+  kFallbackDelay,
+  kDriverLabel,
+  kRetryLimit,
+  kDecommissioning,
+  kExecutorSize,
+  kMemorySize,
+  kVolumeReuse,
+  kZone,
+  kShuffleMode,
+  kExecutorCounts,
+  kCheckpoints
+};
+
 // Lever is one way in which a job's cluster can change.
 struct Lever {
+  LeverRow row;
   // Each of these lets it move, in optimize.vary.
   Words names;
   Cause cause;
-  // A policy moves it with these keys, in which `*` stands for any text.
-  Words keys;
   // Lists the settings to try, besides the job's own.
   std::vector<description::Change> (*settings)(const JobAsGiven&);
   // Copies its own members of a change.
@@ -52,22 +69,7 @@ struct Lever {
   bool is_on_at_the_start = false;
 };
 
-// The search treats these rows specially.
-enum LeverRow {
-  kPurchase,
-  kWorkers,
-  kScaling,
-  kTypes,
-  kCompute,
-  kPoolSize,
-  kPoolTimeout,
-  kFallbackDelay,
-  kDriverLabel
-};
-
 const std::vector<Lever>& levers();
 Json keys_for(const description::Job& job, const description::Change& change);
-// Finds the lever that one word of a key's path belongs to, or gives null.
-const Lever* lever_with(const std::string& key);
 
 }  // namespace spotsim::scenario

@@ -198,7 +198,7 @@ class LayerBuilder {
     if (const std::string& id = cluster.policy_id; !id.empty() && spec_.policy(id) == nullptr) {
       warn(
           "the cluster policy {} is in none of the files, so its fixed and default values are not "
-          "applied; add the output of `databricks cluster-policies get` with a second --cluster",
+          "applied; add the output of `databricks cluster-policies get` as a further file",
           in_quotes(id));
     } else if (id.empty() && spec_.policies.size() == 1 && spec_.target.empty() &&
                !stands_for_policy) {
@@ -231,7 +231,7 @@ class LayerBuilder {
         const char* const kind = task.runs_on == RunsOn::kPipeline ? "pipeline" : "cluster";
         missing = fmt::format(
             "the job runs on the {0} {1}, which is in none of the files; export it with "
-            "`databricks {0}s get` and add it with a second --cluster",
+            "`databricks {0}s get` and pass that file too",
             kind, in_quotes(task.compute));
       }
     }

@@ -301,10 +301,11 @@ class JobReader {
       for (const auto& [path, value] : leaves) {
         const Words words = split(path, '.');
         if (words.size() < 2 || words[0] != "cluster") continue;
-        const Lever* const lever = lever_with(words[1]);
-        if (words[1] == "spark_version" || (lever != nullptr && lever->cause > Cause::kSize)) {
+        if (words[1].ends_with("_attributes") ||
+            among({"spark_version", "spark_conf", "spark_env_vars", "instance_pool_id",
+                   "driver_instance_pool_id", "enhanced_flexibility"},
+                  words[1]))
           apply_layer(merged, {{path, *value}}, settings_.reading.where());
-        }
       }
     }
   }

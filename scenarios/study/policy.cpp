@@ -12,41 +12,7 @@
 namespace spotsim::scenario {
 namespace {
 
-bool is_an_assumption(const std::string& key) {
-  return among({"market", "prices", "node_types", "sla", "commitments", "scale", "schedule",
-                "failure_rate", "idempotent"},
-               key);
-}
-
-// Leaves out the name of a job.
-Words words_of(const std::string& path) {
-  Words words = split(path, '.');
-  if (words.size() > 2 && words.front() == "jobs") words.erase(words.begin(), words.begin() + 2);
-  words.resize(std::max<std::size_t>(2, words.size()));
-  return words;
-}
-
-bool is_beyond_choice(const Words& words) {
-  if (words[0] == "workload") {
-    return std::ranges::none_of(words, [](const std::string& word) {
-      return among({"checkpoint", "cluster", "cluster_key", "max_retries", "trigger"}, word);
-    });
-  }
-  if (words[0] == "market") return words[1] != "zones";
-  if (words[0] == "finance") return words[1] != "one_off_cost";
-  if (words[0] == "job") return among({"failure_rate", "idempotent"}, words[1]);
-  return among({"prices", "sla"}, words[0]);
-}
-
-// A policy may need the prices and timings of the type or platform that it chooses. A grid that
-// varies them asks what happens if they differ.
-bool is_a_condition(const std::string& path) {
-  const Words words = words_of(path);
-  if (words[0] != "platform") return words[0] == "node_types" || is_beyond_choice(words);
-  return !among(
-      {"name", "compute", "fallback_delay", "replace_workers", "autoscaling", "remote_shuffle"},
-      words[1]);
-}
+bool is_a_condition(const std::string& path) { return role_of(path).kind != Role::kChoice; }
 
 Keys keys_where(const Keys& point, auto belongs) {
   Json kept = Json::object();
@@ -56,32 +22,11 @@ Keys keys_where(const Keys& point, auto belongs) {
   return std::make_shared<Json>(std::move(kept));
 }
 
-// A key takes the cause of the innermost lever on its path, except that a pool's size is the
-// pool's.
-Cause cause_within(Cause outer, const std::string& key) {
-  if (outer == Cause::kOther || is_an_assumption(key)) return Cause::kOther;
-  const Lever* const lever = lever_with(key);
-  return lever == nullptr || (lever->cause == Cause::kSize && outer == Cause::kPools)
-             ? outer
-             : lever->cause;
-}
-
-// Keeps the keys whose causes are from `first` to `last`. The names of jobs are no keys.
-Json keys_between(Cause first, Cause last, const Json& patch, Cause outer = Cause::kSpot,
-                  const std::string& parent = "") {
-  Json kept = Json::object();
-  for (const auto& [key, value] : patch.items()) {
-    Cause cause = outer;
-    std::string previous = parent;
-    for (const std::string& word : key.starts_with("spark.") ? Words{key} : split(key, '.')) {
-      if (std::exchange(previous, word) != "jobs") cause = cause_within(cause, word);
-    }
-    if (!value.is_object()) {
-      if ((first <= cause && cause <= last) || key == "during") kept[key] = value;
-    } else if (Json rest = keys_between(first, last, value, cause, previous); !rest.empty()) {
-      kept[key] = std::move(rest);
-    }
-  }
+// Keeps the keys whose causes are from `first` to `last`, and the policy's dates.
+Json keys_between(Cause first, Cause last, const Json& patch) {
+  Json kept =
+      keys_by_role(patch, [=](Role role) { return first <= role.cause && role.cause <= last; });
+  if (patch.contains("during")) kept["during"] = patch["during"];
   return kept;
 }
 
@@ -92,21 +37,13 @@ Keys no_keys() { return std::make_shared<Json>(Json::object()); }
 std::string Policy::identity() const { return patch->dump(); }
 
 bool Policy::is_configuration() const {
-  return std::ranges::all_of(leaves_of(*patch), [](const auto& leaf) {
-    const Words words = split(leaf.first, '.');
-    return std::ranges::none_of(words, is_an_assumption) &&
-           std::ranges::any_of(words, [](const std::string& word) {
-             const Lever* const lever = lever_with(word);
-             return word == "cluster" || (lever != nullptr && lever->cause != Cause::kOther);
-           });
-  });
+  return keys_by_role(*patch, [](Role role) { return role.cause == Cause::kOther; }).empty();
 }
 
 std::string Policy::assumptions() const {
   std::string text;
-  for (const auto& [path, value] : leaves_of(*patch)) {
-    if (is_beyond_choice(words_of(path))) text += path + value->dump();
-  }
+  const Json keys = keys_by_role(*patch, [](Role role) { return role.kind == Role::kAssumption; });
+  for (const auto& [path, value] : leaves_of(keys)) text += path + value->dump();
   return text;
 }
 
@@ -134,8 +71,8 @@ Policy policy_by_job(std::string name, const std::vector<std::pair<std::string, 
   return {std::move(name), std::make_shared<Json>(std::move(keys))};
 }
 
-std::vector<Step> steps_between(const Policy& baseline, const Policy& policy,
-                                const Policy& leaving) {
+std::vector<Step> steps_between(const Policy& baseline, const Policy& policy, const Policy& leaving,
+                                const std::function<Policy(const Policy&)>& resized) {
   using enum Cause;
   const auto in_any_order = [](const Json& keys) { return nlohmann::json::parse(keys.dump()); };
   nlohmann::json previous = in_any_order(keys_between(kCompute, kOther, *baseline.patch));
@@ -145,8 +82,10 @@ std::vector<Step> steps_between(const Policy& baseline, const Policy& policy,
     Json keys = cause == kOther ? Json::object() : keys_between(next, kOther, *baseline.patch);
     if (cause >= kLeavingPools) join_layers(keys, keys_between(kCompute, kOther, *leaving.patch));
     join_layers(keys, keys_between(kCompute, cause, *policy.patch));
-    if (std::exchange(previous, in_any_order(keys)) != in_any_order(keys))
-      steps.push_back({cause, {policy.name, std::make_shared<Json>(std::move(keys))}});
+    Policy step{policy.name, std::make_shared<Json>(std::move(keys))};
+    if (cause == kSize) step = resized(step);
+    if (std::exchange(previous, in_any_order(*step.patch)) != in_any_order(*step.patch))
+      steps.push_back({cause, std::move(step)});
   }
   if (steps.empty()) steps.push_back({kSpot, policy});
   return steps;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -36,12 +37,13 @@ Policy policy_of(std::string name, const description::Job& job, const descriptio
 Policy policy_by_job(std::string name, const std::vector<std::pair<std::string, Policy>>& jobs);
 
 // Leads from a baseline to a policy by one cause at a time. `leaving` takes jobs off their pools.
+// `resized` gives a step as many workers as the policy has.
 struct Step {
   Cause cause;
   Policy policy;
 };
-std::vector<Step> steps_between(const Policy& baseline, const Policy& policy,
-                                const Policy& leaving);
+std::vector<Step> steps_between(const Policy& baseline, const Policy& policy, const Policy& leaving,
+                                const std::function<Policy(const Policy&)>& resized);
 
 // A point of a grid has keys that a user can choose, and conditions that a user has to live with.
 Keys choices_at(const Keys& point);

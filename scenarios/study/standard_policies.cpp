@@ -7,6 +7,21 @@
 #include "scenarios/study/study.hpp"
 
 namespace spotsim::scenario {
+namespace {
+
+std::optional<description::Change> resizing_between(const description::Job& from,
+                                                    const description::Job& to) {
+  const auto least_in = [](const description::Job& job) {
+    return job.common_cluster.workers(description::Cluster::kSmallest).value_or(0);
+  };
+  description::Change change{.workers = to.workers()};
+  if (to.common_cluster.autoscales && to.workers() > 0 && least_in(to) != least_in(from))
+    change.least_share = (least_in(to) + 0.5) / to.workers();
+  return change.least_share || to.workers() != from.workers() ? std::optional(change)
+                                                              : std::nullopt;
+}
+
+}  // namespace
 
 std::optional<Policy> with_checkpoints(const Policy& policy, const description::Job& job,
                                        const Case& compiled) {
@@ -86,9 +101,24 @@ std::vector<Step> Study::steps_to(const Policy& policy, const Keys& point) const
       if (each.name == "no-pool") leaving.emplace_back(job.name, each);
     }
   }
-  const bool is_of_a_scenario = !has_calendar() && !leaving.empty();
-  return steps_between(baseline, policy,
-                       is_of_a_scenario ? leaving.front().second : policy_by_job("", leaving));
+  const auto joined = [this](const std::vector<std::pair<std::string, Policy>>& parts) {
+    return has_calendar() ? policy_by_job("", parts) : parts.empty() ? Policy() : parts[0].second;
+  };
+  // The keys of fleets and of secondary workers set both the size and the share of spot.
+  const auto resized = [&](const Policy& step) {
+    std::vector<std::pair<std::string, Policy>> sizes;
+    try {
+      for (const Job& job : jobs_) {
+        const description::Job so_far = describe(job, step, point);
+        if (const auto change = resizing_between(so_far, describe(job, policy, point)))
+          sizes.emplace_back(job.name, policy_of("", so_far, *change));
+      }
+    } catch (const InputError&) {
+      return step;  // It cannot be made without the next.
+    }
+    return sizes.empty() ? step : step.beneath({step.name, joined(sizes).patch});
+  };
+  return steps_between(baseline, policy, joined(leaving), resized);
 }
 
 }  // namespace spotsim::scenario

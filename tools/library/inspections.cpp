@@ -4,6 +4,7 @@
 
 #include "scenarios/clouds/clouds.hpp"
 #include "scenarios/formats/document.hpp"
+#include "scenarios/formats/file_watch.hpp"
 #include "scenarios/formats/files.hpp"
 #include "scenarios/formats/text.hpp"
 #include "scenarios/formats/units.hpp"
@@ -104,6 +105,22 @@ spec::Policy read_one_policy(const std::string& file, Warnings& warnings) {
                    spec.policies.size());
 }
 
+// These studies simulate nothing. Reading is nearly all of their work, so a stop ends that.
+template <class Work>
+auto unless_stopped(const Execution& execution, Work work) {
+  stop_reading_at(execution.stop);
+  const std::shared_ptr<void> at_the_end(nullptr, [](void*) { stop_reading_at(nullptr); });
+  try {
+    return library::guarded(work);
+  } catch (const ReadingStopped&) {
+    const auto say_why = [](Form form, Style) -> std::string {
+      return form == Form::kJson ? "{\"complete\": false}\n" : "Stopped while reading.\n";
+    };
+    return std::invoke_result_t<Work>{
+        {.is_complete = false, .is_empty = true, .renderer = say_why}};
+  }
+}
+
 }  // namespace
 
 Usage profile(const ProfileRequest& request, const Execution& execution) {
@@ -125,7 +142,7 @@ Usage profile(const ProfileRequest& request, const Execution& execution) {
 }
 
 Review check(const CheckRequest& request, const Execution& execution) {
-  return library::guarded([&] {
+  return unless_stopped(execution, [&] {
     library::Call call(execution);
     tools::CheckOptions options{.job = request.job};
     if (request.lane) options.lane = spec::lane_named(*request.lane);
@@ -152,7 +169,7 @@ std::string lane_policy(const std::string& lane, const std::string& cloud) {
 }
 
 MarketFit calibrate(const CalibrateRequest& request, const Execution& execution) {
-  return library::guarded([&] {
+  return unless_stopped(execution, [&] {
     if (request.files.empty())
       throw InputError(
           "calibrate needs a file: event logs, node lifetimes, cluster events, traces or prices");
@@ -174,7 +191,7 @@ MarketFit calibrate(const CalibrateRequest& request, const Execution& execution)
 }
 
 RealisedSaving track(const TrackRequest& request, const Execution& execution) {
-  return library::guarded([&] {
+  return unless_stopped(execution, [&] {
     if (request.bills.empty() || request.split.empty())
       throw InputError(
           "track needs --bill, and the date of the change as --split; see `spotsim help track`");

@@ -82,7 +82,8 @@ TEST(Library, EveryStudyCanBeStoppedBeforeItBegins) {
            roi(on_a_real_log<RoiRequest>(20), stopped),
            optimize(on_a_real_log<OptimizeRequest>(20), stopped), plan(two_days(2), stopped),
            explain(on_a_real_log<ExplainRequest>(20), stopped),
-           profile({.event_logs = {data_dir() / "event-logs"}}, stopped)}) {
+           profile({.event_logs = {data_dir() / "event-logs"}}, stopped),
+           calibrate({.files = {data_dir() / "event-logs"}}, stopped)}) {
     EXPECT_FALSE(result.is_complete);
     EXPECT_NE(result.render(Form::kText), "");
     EXPECT_EQ(nlohmann::json::parse(result.render(Form::kJson)).value("complete", false), false);

@@ -144,23 +144,21 @@ class Screen {
           "Keep the sizes as they are. No other is shown to be cheaper, safe and quick enough."};
     const double saving = total([](const Proposal& each) { return each.saving_a_run(); });
     const bool is_one = resized_ == 1;
-    Words sentences = {
-        fmt::format(
-            "Resize {}. That cuts {} cost by {}, or about {} {}.",
-            profile_.jobs.size() == 1 ? "the job"
-            : resized_ == std::ssize(profile_.jobs)
-                ? (resized_ == 2 ? "both jobs" : "all " + counted(resized_, "job"))
-                : fmt::format("{} of the {} jobs", grouped(resized_),
-                              grouped(profile_.jobs.size())),
-            is_one ? "its" : "their",
-            whole_percent(share_of(saving, total([](auto& each) { return each.current.cost; }))),
-            amount(saving),
-            is_yearly_ ? "a year"
-            : is_one   ? "a run"
-                       : "for one run of each"),
-        fmt::format("The likely range is {} to {}.",
-                    amount(total([](auto& each) { return each.likely_saving.first; })),
-                    amount(total([](auto& each) { return each.likely_saving.second; })))};
+    Words sentences = {fmt::format(
+        "Resize {}. That cuts {} cost by {}, or about {} {}.",
+        profile_.jobs.size() == 1 ? "the job"
+        : resized_ == std::ssize(profile_.jobs)
+            ? (resized_ == 2 ? "both jobs" : "all " + counted(resized_, "job"))
+            : fmt::format("{} of the {} jobs", grouped(resized_), grouped(profile_.jobs.size())),
+        is_one ? "its" : "their",
+        whole_percent(share_of(saving, total([](auto& each) { return each.current.cost; }))),
+        amount(saving),
+        is_yearly_ ? "a year"
+        : is_one   ? "a run"
+                   : "for one run of each")};
+    const std::string low = amount(total([](auto& each) { return each.likely_saving.first; }));
+    const std::string high = amount(total([](auto& each) { return each.likely_saving.second; }));
+    if (low != high) sentences.push_back(fmt::format("The likely range is {} to {}.", low, high));
     const double unknown =
         sum_over(profile_.jobs, [](auto& job) { return job.is_resized() && !job.runs_a_year; });
     if (is_yearly_ && unknown > 0)

@@ -14,7 +14,14 @@ struct SavingByCause {
   Savings monthly;
 };
 
-// What to do, and what comes of doing it. It refers to results that outlive it.
+// Whatever has this member can be moved, but not copied.
+struct MoveOnly {
+  MoveOnly() = default;
+  MoveOnly(MoveOnly&&) = default;
+  MoveOnly& operator=(MoveOnly&&) = default;
+};
+
+// What to do, and what comes of doing it. It refers to the results that its owner holds.
 struct Advice {
   struct InCondition {
     const PolicyResult* today = nullptr;
@@ -48,6 +55,8 @@ struct Advice {
   std::optional<Outlook> outlook;  // If nothing changes, it may be that of the only other choice.
   std::optional<Sensitivity> sensitivity;
   std::vector<SavingByCause> causes;  // They add up to the saving in the first condition.
+
+  MoveOnly move_only;  // A copy of its owner would refer to the original's results.
 };
 
 // Goes by what has been simulated. Gives nothing if there are no choices.

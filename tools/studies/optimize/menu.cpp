@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 namespace spotsim::tools {
 namespace {
@@ -12,15 +11,31 @@ using description::Capacity;
 
 constexpr int kLeastRetries = 2;
 
-const std::array<description::NamedChange, Menu::kOptions> kPurchases = {
-    {{},
-     {"all spot", {.capacity = Capacity::kSpotWithFallback, .spot_driver = true}},
-     {},
-     {"spot workers", {Capacity::kSpotWithFallback, 0}},
-     {"a quarter on-demand", {Capacity::kSpotWithFallback, 0.25}},
-     {"half on-demand", {Capacity::kSpotWithFallback, 0.5}},
-     {"on-demand", {Capacity::kOnDemand}},
-     {"on-demand", {Capacity::kOnDemand}}}};
+// If the user lists the shares on-demand, it takes the least of those that is as safe as the
+// option.
+description::NamedChange purchase_for(Menu::Option option, const description::SearchSpace& search) {
+  if (option == Menu::kAllSpot)
+    return {"all spot", {.capacity = Capacity::kSpotWithFallback, .spot_driver = true}};
+  const double least = option == Menu::kSpotWorkers        ? 0
+                       : option == Menu::kAQuarterOnDemand ? 0.25
+                       : option == Menu::kHalfOnDemand     ? 0.5
+                                                           : 1;
+  double share = search.on_demand_shares ? 1 : least;
+  for (const double allowed : search.on_demand_shares.value_or(std::vector<double>()))
+    share = allowed >= least ? std::min(share, allowed) : share;
+  if (share == 1) return {"on-demand", {Capacity::kOnDemand}};
+  return {share == 0 ? "spot workers" : fmt::format("{:g}% on-demand", 100 * share),
+          {Capacity::kSpotWithFallback, share}};
+}
+
+// Moves the lever to where a job's own search begins, if the user lets it move.
+void turn_on(scenario::LeverRow row, const scenario::JobAsGiven& given,
+             description::Change& change) {
+  const scenario::Lever& lever = scenario::levers()[row];
+  if (!given.varies(lever.names.front())) return;
+  if (const auto settings = lever.settings(given); !settings.empty())
+    lever.copy(settings.back(), change);
+}
 
 }  // namespace
 
@@ -54,18 +69,17 @@ description::NamedChange Menu::change_for(Option option) const {
   auto [size, change] = option == kOnDemandAsLargeAsToday ? description::NamedChange() : resizing_;
   Words parts = {"", size};
   if (search.varies_purchase()) {
-    const auto& [name, purchase] = kPurchases.at(option);
+    const auto [name, purchase] = purchase_for(option, search);
     parts.front() = name;
     scenario::levers()[scenario::kPurchase].copy(purchase, change);
   }
-  change.jobs_compute = job().could_use_jobs_compute() && search.varies("compute");
+  const scenario::JobAsGiven given{job()};
+  turn_on(scenario::kCompute, given, change);
   if (change.jobs_compute) parts.emplace_back("jobs compute");
   if (change.capacity == Capacity::kSpotWithFallback) {
-    const int retries = job().rules.phases.front().retry.max_retries;
-    if (job().idempotent && retries >= 0 && retries < kLeastRetries && search.varies("retries"))
-      change.retries = kLeastRetries;
-    change.decommissions =
-        job().clusters.front().spark.standalone && search.varies("decommissioning");
+    if (job().rules.phases.front().retry.max_retries < kLeastRetries)
+      turn_on(scenario::kRetryLimit, given, change);
+    turn_on(scenario::kDecommissioning, given, change);
   }
   std::erase(parts, "");
   return {fmt::format("{}", fmt::join(parts, ", ")), change};

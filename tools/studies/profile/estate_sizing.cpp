@@ -71,6 +71,7 @@ class EstateSizer {
       const scenario::Overrides own_files = files_of(own);
       const scenario::LoggedJob all = scenario::job_of_all(std::move(work), warnings_);
       SizingOptions options = profile_.request.sizing;
+      options.runs_a_year = job.runs_a_year;
       if (own_files.cluster) options.time_used = time_used_by(own_files, all, setup, job.name);
       auto sizer = std::make_unique<Sizer>(all, setup, options, own_files);
       if (own != nullptr) {
@@ -78,8 +79,7 @@ class EstateSizer {
       }
       job.proposal = sizer->propose(execution);
       if (all.memory) bound_the_heap(job, *all.memory, sizer->job().search.memory_margin);
-      if (sizer->job().states_frequency)
-        job.runs_a_year = kMonthsPerYear * sizer->job().runs_per_month;
+      set_frequency(job, *sizer);
       job.is_simulated_too_slow = is_too_slow(job.proposal->current, runs);
       if (job.is_replayed_poorly()) return;
       if (job.total.footprint.idle_share() > kWasteWorthTime + job.proposal->saving.mean) {
@@ -114,6 +114,19 @@ class EstateSizer {
     if (runs.back()->work->stream) return "a stream";
     if (runs.back()->setup.in_one_process) return "local mode";
     return runs.back()->cost ? "" : "no price";
+  }
+
+  // Nodes that stand between runs cost money by the month, however seldom the job runs.
+  void set_frequency(JobProfile& job, const Sizer& sizer) {
+    const bool is_assumed =
+        !sizer.job().states_frequency && !job.runs_a_year && sizer.stands_between_runs();
+    if (sizer.job().states_frequency || is_assumed)
+      job.runs_a_year = kMonthsPerYear * sizer.job().runs_per_month;
+    if (!is_assumed) return;
+    warnings_.add(
+        "{} pays for nodes between runs, and is taken to run {:g} times a month; --set "
+        "finance.runs_per_month=N changes that",
+        in_quotes(job.name), sizer.job().runs_per_month);
   }
 
   // A simulated run also starts its cluster, and its tasks vary anew.

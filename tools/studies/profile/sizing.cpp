@@ -48,6 +48,18 @@ scenario::Overrides with_options(scenario::Overrides overrides, const SizingOpti
   return overrides;
 }
 
+// It includes the run's share of the nodes that stand between runs.
+double cash_of_a_run(const PolicyResult& result) {
+  return bill_of_a_run(result) - result.mean(kRerunCost);
+}
+
+sim::Interval share_saved(const PolicyResult& after, const PolicyResult& before) {
+  if (after.months.runs() + before.months.runs() == 0) return *after.saving;
+  const auto [mean, low, high] = ledger_of(after, before).saving;
+  const double today = monthly_cost(before);
+  return {mean / today, low / today, high / today};
+}
+
 std::pair<double, double> likely_saving_of(const PolicyResult& after, const PolicyResult& before) {
   const std::vector<Swing> swings = swings_of_the_bill(after, before);
   const auto reach = [&](double sign) {
@@ -55,8 +67,8 @@ std::pair<double, double> likely_saving_of(const PolicyResult& after, const Poli
       return std::pow(std::max({0.0, sign * each.if_lower.cash, sign * each.if_higher.cash}), 2);
     }));
   };
-  const double saving = before.mean(kCost) - after.mean(kCost);
-  const double per_run = after.mean(kCost) / std::max(1e-12, monthly_bill(after));
+  const double saving = cash_of_a_run(before) - cash_of_a_run(after);
+  const double per_run = cash_of_a_run(after) / std::max(1e-12, monthly_bill(after));
   return {saving - per_run * reach(-1), saving + per_run * reach(1)};
 }
 
@@ -99,12 +111,13 @@ Proposal Sizer::propose(const sim::Execution& execution) {
   const std::vector<PolicyResult> results = compare_in_full(
       cases, {options_.seed, kFreshRuns, options_.runs * (has_kinds ? kMoreForKinds : 1)},
       execution);
+  stands_between_runs_ = results[0].months.runs() > 0;
   Proposal proposal{figures_of({}, cases[0], results[0])};
   if (cases.size() == 1 || !results[0][kDuration] || !results[1].saving) return proposal;
 
   // It is credited only with the saving that is certain.
-  const std::array<Contender, 2> pair = {
-      {{.cost = 1}, {.cost = 1 - results[1].saving->low, .parts = 1}}};
+  const sim::Interval saving = share_saved(results[1], results[0]);
+  const std::array<Contender, 2> pair = {{{.cost = 1}, {.cost = 1 - saving.low, .parts = 1}}};
   if (decide(pair, cases[0].facts.min_saving).action == Action::kKeep) return proposal;
   const Change& change = best->change.change;
   const std::pair<double, double> likely = likely_saving_of(results[1], results[0]);
@@ -118,7 +131,7 @@ Proposal Sizer::propose(const sim::Execution& execution) {
   const scenario::Facts& after = cases[1].facts;
   return {.current = proposal.current,
           .better = figures_of(change, cases[1], results[1]),
-          .saving = *results[1].saving,
+          .saving = saving,
           .likely_saving = likely,
           .settings = settings_for(change),
           .has_less_memory = after.memory.has_less_heap_than(cases[0].facts.memory) ||
@@ -170,9 +183,13 @@ void Sizer::complete(Change& change) const {
 void Sizer::calm(scenario::Case& compiled) const {
   compiled.model = job::without_reclaims(std::move(compiled.model));
   compiled.facts.uses_spot = false;
-  compiled.facts.month = {};
   // A log that shows no eviction is no ground to simulate any.
   if (auto& pods = compiled.model.jobs[0].clusters[0].pods) pods->consolidate_after = kNever;
+  if (options_.runs_a_year && !job().states_frequency)
+    compiled.facts.runs_per_month = *options_.runs_a_year / kMonthsPerYear;
+  compiled.facts.month = has_spec_
+                             ? estate::plan_a_month(compiled.model, compiled.facts.runs_per_month)
+                             : estate::MonthPlan();
   if (has_spec_) return;
   fleet::ClusterSpec& nodes = compiled.model.jobs[0].clusters[0].nodes;
   nodes.cold_start = nodes.idle_after_run = 0;
@@ -215,7 +232,7 @@ SimulatedSizing Sizer::figures_of(const Change& change, const scenario::Case& co
   return {sizing,
           is_assumed ? "" : types.front(),
           scenario::executor_size_of(changed).value_or(scenario::ExecutorSize()).heap,
-          result.mean(kCost),
+          cash_of_a_run(result),
           time ? time->quantiles->p95 : 0,
           in_seconds(std::ranges::max(job::undisturbed_durations(compiled.model))),
           std::max<double>(sizing.initial, workers * executors_per_worker_)};

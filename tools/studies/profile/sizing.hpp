@@ -19,6 +19,7 @@ struct SizingOptions {
   std::int64_t runs = 40;
   std::uint64_t seed = 1;
   double time_used = 1;  // The job's files already make a run so many times as long as its logs.
+  std::optional<double> runs_a_year;  // The logs show this. A schedule in the files goes before it.
 };
 
 struct SimulatedSizing {
@@ -60,6 +61,9 @@ class Sizer {
 
   std::vector<Millis> run_times() const;  // Each kind of run has one, as it is today.
 
+  // Says whether propose() found nodes that are paid for between runs.
+  bool stands_between_runs() const { return stands_between_runs_; }
+
   const scenario::Study& study() const { return logged_.study(); }
   const description::Job& job() const { return logged_.job(); }
   const Warnings& warnings() const { return warnings_; }
@@ -89,6 +93,7 @@ class Sizer {
   // The model may have one large executor where the log has several.
   int modelled_per_worker_ = 1;
   scenario::Policy proposed_;
+  bool stands_between_runs_ = false;
 };
 
 }  // namespace spotsim::tools::profile

@@ -152,10 +152,8 @@ PolicyResult PolicyResult::before_any_run(const scenario::Case& estate) {
 }
 
 void PolicyResult::merge(const PolicyResult& other) {
-  tallies.merge(other.tallies);
-  months.merge(other.months);
-  auto own = calendar_fields(*this);
-  add_tallies(own, calendar_fields(other));
+  auto own = std::tuple_cat(fields(*this), calendar_fields(*this));
+  add_tallies(own, std::tuple_cat(fields(other), calendar_fields(other)));
 }
 
 std::optional<Estimate> PolicyResult::operator[](Metric metric) const {

@@ -117,7 +117,7 @@ struct BudgetMonth {
 
 // One policy at one point of the grid. A sample is a whole horizon: one run, or a calendar.
 struct PolicyResult {
-  static auto fields(auto& p) { return std::tie(p.point, p.name, p.facts, p.tallies); }
+  static auto fields(auto& p) { return std::tie(p.point, p.name, p.facts, p.tallies, p.months); }
   static auto calendar_fields(auto& p) {
     return std::tie(p.jobs, p.teams, p.lanes, p.pools, p.peak, p.families, p.peak_by_family,
                     p.peak_by_hour, p.largest_loss, p.quotas, p.peak_by_quota, p.budget,

@@ -136,8 +136,7 @@ void serialize(auto& archive, scenario::Reconciliation& r) {
 void serialize(auto& archive, JobResult& j) { transfer_all(archive, JobResult::fields(j), 2, 1); }
 
 void serialize(auto& archive, PolicyResult& p) {
-  transfer_all(archive, PolicyResult::fields(p));
-  if (shard_version >= 5) archive(p.months);
+  transfer_all(archive, PolicyResult::fields(p), 0, 1);
   shard_has_calendar == 0 ? transfer_all(archive, std::tie(p.is_baseline, p.saving))
                           : transfer_all(archive, PolicyResult::calendar_fields(p), 4, 2);
 }

@@ -19,6 +19,29 @@ Optimum optimum_of(const Lab& lab, std::int64_t runs = 0) {
   return optimize(scenario::Study({.text = lab.text()}, warnings), {.count = runs}, {2});
 }
 
+TEST(Optimize, EachLeverIsAtThePlaceOfItsRow) {
+  for (const scenario::Lever& lever : scenario::levers())
+    EXPECT_EQ(&lever, &scenario::levers().at(lever.row));
+}
+
+TEST(Optimize, APortfolioKeepsToTheSharesAndRetriesThatItLists) {
+  Warnings warnings;
+  const scenario::Study study({.text = R"(horizon: {start: 2026-03-01, length: 30d}
+optimize: {on_demand_shares: [75%], max_retries: [5], vary: [availability, base, retries]}
+jobs:
+  daily.etl:
+    schedule: {every: 24h}
+    workload: {takes: 1h}
+    job: {max_retries: 0}
+    cluster: {node_type_id: m5.xlarge, num_workers: 4, aws_attributes: {availability: ON_DEMAND}}
+)"},
+                              warnings);
+  const Optimum optimum = optimize(study, {.count = 10}, {2});
+  const Json& keys = optimum.finalists.at(1).policy.patch->at("jobs").at("daily.etl");
+  EXPECT_EQ(keys["cluster"]["aws_attributes"]["first_on_demand"], 4);
+  EXPECT_EQ(keys.value("/job/max_retries"_json_pointer, 5), 5);
+}
+
 TEST(Optimize, ItsAnswerBeatsAGridAndHoldsOnANewSeed) {
   const Optimum optimum = optimum_of(stormy());
   ASSERT_TRUE(optimum.best);

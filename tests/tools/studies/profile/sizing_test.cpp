@@ -65,6 +65,22 @@ class Sizing : public testing::Test {
   Scratch scratch;
 };
 
+TEST_F(Sizing, AClusterThatStaysUpSavesAllYear) {
+  add({}, 0, 1);
+  const auto yearly_saving = [&](int idle_minutes) {
+    scratch.write("cluster.json", fmt::format(R"({{"cluster_name": "etl", "cluster_id": "c1",
+"spark_version": "14.3.x-scala2.12", "node_type_id": "m5.xlarge", "num_workers": 8,
+"autotermination_minutes": {}, "aws_attributes": {{"availability": "ON_DEMAND"}}}})",
+                                              idle_minutes));
+    return first_job(
+               "--jobs cluster.json --set 'optimize.vary=[workers]' --set "
+               "finance.runs_per_month=30")["yearly_saving"]
+        .get<double>();
+  };
+  // Six workers go. With ten idle minutes, each is paid for about 45 minutes a day.
+  EXPECT_NEAR(yearly_saving(0) / yearly_saving(10), 24 / 0.75, 3);
+}
+
 TEST_F(Sizing, AdviceHoldsOnTheLastDayOfTheMonth) {
   const std::string fixed = "--set 'optimize.vary=[workers]'";
   add({}, 0, 29);

@@ -165,6 +165,30 @@ TEST(Roi, CausesAddUpAndEachGetsItsOwnSaving) {
   EXPECT_NEAR(result.advice->causes[1].monthly.cash, 10 * 4 * 0.7, 1e-6);
 }
 
+TEST(Roi, SpotGetsNoCreditForFewerSpotNodes) {
+  const std::string job =
+      "workload: {phases: [{name: a, stages: [{name: s, tasks: 16, task_time: 30min}]}]}\n"
+      "sla: {target: 10%}\nmarket: {reclaim_rate: 0%/hour}\n";
+  for (const char* const fleet : {
+           R"(platform: {name: emr}
+cluster: {instance_fleets: {
+  master: {TargetOnDemandCapacity: 1, InstanceTypeConfigs: [{InstanceType: m5.xlarge}]},
+  core: {TargetOnDemandCapacity: 2, InstanceTypeConfigs: [{InstanceType: m5.2xlarge}]},
+  task: {TargetSpotCapacity: 40, InstanceTypeConfigs: [{InstanceType: m5.2xlarge}]}}}
+policies: [{name: today}, {name: new, cluster.instance_fleets.task.TargetSpotCapacity: 4}])",
+           R"(platform: {name: dataproc}
+cluster: {node_type_id: n2-standard-8, num_workers: 2,
+          secondary_worker_config: {num_instances: 40, preemptibility: SPOT}}
+policies: [{name: today}, {name: new, cluster.secondary_worker_config.num_instances: 4}])"}) {
+    Warnings warnings;
+    const RoiResult result =
+        roi(scenario::Study({.text = job + fleet}, warnings), {.count = 20}, {2});
+    const SavingByCause& first = result.advice->causes.at(0);
+    EXPECT_EQ(first.cause, scenario::Cause::kSize) << fleet;
+    EXPECT_NEAR(first.monthly.cash / result.ledgers[1].cash_saving, 1, 0.05) << fleet;
+  }
+}
+
 TEST(Roi, SpotGetsNoCreditForSmallerDisks) {
   const RoiResult result = roi_of(
       Lab("[{tasks: 4, task_time: 1h}]", 8)
