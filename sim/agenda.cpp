@@ -4,6 +4,7 @@
 
 namespace spotsim::sim {
 
+constexpr std::size_t kSmallHeap = 16;
 constexpr auto kLater = [](const auto& a, const auto& b) {
   return a.time != b.time ? a.time > b.time : a.serial > b.serial;
 };
@@ -30,7 +31,15 @@ Ticket Agenda::schedule(Millis time, Function function, void* target, int argume
 void Agenda::drop(std::uint32_t index) {
   calls_[index].serial = 0;
   free_indices_.push_back(index);
-  while (!heap_.empty() && calls_[heap_.front().index].serial != heap_.front().serial) {
+  const auto is_cancelled = [this](const Entry& entry) {
+    return calls_[entry.index].serial != entry.serial;
+  };
+  // Time-outs are cancelled long before they reach the front, and would make the heap deep.
+  if (heap_.size() > kSmallHeap + 2 * (calls_.size() - free_indices_.size())) {
+    std::erase_if(heap_, is_cancelled);
+    std::make_heap(heap_.begin(), heap_.end(), kLater);
+  }
+  while (!heap_.empty() && is_cancelled(heap_.front())) {
     std::pop_heap(heap_.begin(), heap_.end(), kLater);
     heap_.pop_back();
   }

@@ -43,6 +43,14 @@ class Agenda {
   void run_next();
   void advance_to(Millis time) { now_ = time; }  // `time` must not be after next_time().
   void reset(Millis now = 0);
+  // Its calls go to members of `from`. From now on they go to the same members of `to`.
+  template <class Owner>
+  void redirect(const Owner& from, Owner& to) {
+    for (Call& call : calls_) {
+      call.target = reinterpret_cast<char*>(&to) +
+                    (static_cast<char*>(call.target) - reinterpret_cast<const char*>(&from));
+    }
+  }
 
  private:
   static constexpr std::uint64_t kLast = std::uint64_t{1} << 63;

@@ -27,7 +27,9 @@ void JobRun::submit(std::uint64_t occurrence, Timing timing) {
   const Millis now = agenda_.now();
   occurrence_ = occurrence;
   random_key_ = world_.random_key() / name_ / occurrence;
-  scale_ = spec_.varies_by_run ? spec_.workload->run_factor(random_key_ / "size"_name) : 1;
+  work_key_ = world_.work_key() / name_ / occurrence;
+  scale_ =
+      spec_.varies_by_run ? spec_.workload->run_factor(world_.size_score(name_, occurrence)) : 1;
   const Millis growing = spec_.deadline - spec_.fixed_part_of_the_deadline.value_or(spec_.deadline);
   deadline_ = std::min(
       timing.due_from + spec_.deadline + rounded((scale_ - 1) * static_cast<double>(growing)),
@@ -113,7 +115,7 @@ void JobRun::queue(int phase) {
   } else if (!cluster.is_requested()) {
     note(Note::kClusterRequested, spec.cluster);
     const std::uint64_t start = cluster_starts_[spec.cluster]++;
-    cluster.request(random_key_ / "cluster"_name / start,
+    cluster.request(random_key_ / "cluster"_name / start, work_key_ / "cluster"_name / start,
                     {.on_demand_only = spec_.retries_on_demand && outcome_.retries > 0,
                      .is_restart = start > 0});
   }
@@ -138,8 +140,8 @@ void JobRun::launch(int phase) {
   time_account_.resume(now, so_far);
   state.resume_point = time_account_.mark(now, so_far);
 
-  spark::PhaseLaunch launch{random_key_ / "work"_name,
-                            random_key_ / "noise"_name / state.launches++, scale_};
+  spark::PhaseLaunch launch{work_key_ / "work"_name, work_key_ / "noise"_name / state.launches++,
+                            scale_};
   if (std::exchange(state.resumes, false)) {
     launch.delay = checkpoints_.transfer_time(checkpoints_.bytes_to_resume(phase), cluster);
     time_account_.add_transfer(now, launch.delay);
@@ -177,7 +179,7 @@ void JobRun::launch_batch(spark::PhaseLaunch& launch) {
   const Stream::Batch batch = stream_->next_batch(agenda_.now());
   launch.work = launch.work / stream_->batches();
   if (const std::uint64_t stretch = stream_->stretches_over(); stretch > 0 && spec_.varies_by_run)
-    launch.scale = spec_.workload->run_factor(random_key_ / "size"_name / stretch);
+    launch.scale = spec_.workload->run_factor((work_key_ / "size"_name / stretch).normal());
   launch.scale *= batch.size;
   launch.delay += batch.start - agenda_.now();
   // Each executor that takes over state reads its own share, all at the same time.

@@ -99,6 +99,7 @@ class JobRun {
 
   std::uint64_t occurrence_ = 0;
   sim::Key random_key_;
+  sim::Key work_key_;
   double scale_ = 1;
   Millis deadline_ = kNever;
   Millis until_ = kNever;

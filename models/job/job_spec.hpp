@@ -183,6 +183,9 @@ struct Model {
   std::vector<JobSpec> jobs;
   std::optional<Millis> time_of_day;  // Time 0 is at this time in UTC. If unset, each run draws it.
   std::vector<SharedClusterSpec> shared_clusters;
+  // So many consecutive runs do the same work, each with reclaims of its own. Every run is still a
+  // fair draw, and one that meets no reclaim only replays the first. But they are not independent.
+  int runs_with_the_same_work = 1;
 };
 
 }  // namespace spotsim::job

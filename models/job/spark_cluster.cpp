@@ -41,12 +41,13 @@ SparkCluster::SparkCluster(const JobSpec& job, int index, World& world, JobRun& 
   }
 }
 
-void SparkCluster::request(sim::Key random_key, fleet::StartOptions options) {
+void SparkCluster::request(sim::Key random_key, sim::Key work_key, fleet::StartOptions options) {
   driver_member_ = -1;
   state_ = State::kStarting;
   requested_ = world_.now();
   run_.time_account().add_clusters(requested_, 1);
   random_key_ = random_key;
+  work_key_ = work_key;
   on_demand_ = options.on_demand_only;
   wanted_units_ = spec_.nodes.initial_units;
   advanced_to_ = 0;
@@ -218,7 +219,7 @@ void SparkCluster::on_started() {
   run_.time_account().add(TimeAccount::kStarting, started_ - requested_);
 
   world_.watch(this);
-  application_.start(started_, random_key_ / "driver"_name / index_, run_.committed(),
+  application_.start(started_, work_key_ / "driver"_name / index_, run_.committed(),
                      world_.recorders().spark,
                      has_siblings_ ? nullptr : world_.recorders().recordings);
   executor_failures_.clear();

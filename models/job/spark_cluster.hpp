@@ -26,7 +26,7 @@ class SparkCluster final : public fleet::ClusterListener {
 
   SparkCluster(const JobSpec& job, int index, World& world, JobRun& run);
 
-  void request(sim::Key random_key, fleet::StartOptions options);
+  void request(sim::Key random_key, sim::Key work_key, fleet::StartOptions options);
   void terminate(Shutdown shutdown = Shutdown::kAtOnce);
 
   bool is_requested() const { return state_ != State::kOff; }
@@ -115,6 +115,7 @@ class SparkCluster final : public fleet::ClusterListener {
   State state_ = State::kOff;
   bool on_demand_ = false;
   sim::Key random_key_;
+  sim::Key work_key_;
   int wanted_units_ = 0;
   Millis requested_ = 0;
   Millis started_ = 0;

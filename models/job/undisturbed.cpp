@@ -12,6 +12,7 @@ constexpr std::uint64_t kPilotSeed = 0;
 
 Model undisturbed(const Model& model, int job) {
   Model calm{{model.cloud.offers, model.cloud.quota_vcpus}, {model.jobs[job]}, model.time_of_day};
+  calm.runs_with_the_same_work = model.runs_with_the_same_work;
   for (market::OfferSpec& offer : calm.cloud.offers) offer.hazard_per_hour = 0;
   for (int& quota : calm.cloud.quota_vcpus) quota = fleet::kUnlimited;
 
@@ -52,6 +53,7 @@ Millis undisturbed_duration(const Model& model, std::size_t kind, int most_runs)
   Model calm = undisturbed(model);
   JobSpec& job = calm.jobs.front() = calm.jobs.front().with_only(kind);
   job.varies_by_run = false;
+  calm.runs_with_the_same_work = 1;
   const int runs = std::clamp(kPilotTasks / std::max(job.workload->tasks(), 1), 1, most_runs);
   World world(calm);
   Millis total = 0;

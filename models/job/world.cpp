@@ -58,9 +58,10 @@ void World::begin(std::uint64_t seed, std::uint64_t run, Millis horizon, Listene
   seed_ = seed;
   run_ = run;
   random_key_ = sim::Key(seed) / run;
+  work_ = run / model_.runs_with_the_same_work;
   listener_ = std::move(listener);
   recorders_ = recorders;
-  if (recorders.recordings != nullptr) recorders.recordings->begin_run(seed, run);
+  if (recorders.recordings != nullptr) recorders.recordings->begin_run(seed, work_);
   stopped_ = false;
   agenda_.reset();
   const Millis time_of_day = model_.time_of_day.value_or((random_key_ / "hour"_name).below(kDay));
@@ -80,6 +81,15 @@ void World::submit(int job, std::uint64_t occurrence, Timing timing) {
   JobRun* const run = *found;
   spare.erase(found);
   run->submit(occurrence, timing);
+}
+
+// Few draws would cover the sizes unevenly, so those that are shared step by the golden ratio.
+double World::size_score(sim::Name job, std::uint64_t occurrence) const {
+  constexpr std::uint64_t kGoldenStep = 0x9E3779B97F4A7C15;
+  if (model_.runs_with_the_same_work == 1)
+    return (work_key() / job / occurrence / "size"_name).normal();
+  const std::uint64_t place = (sim::Key(seed_) / job / occurrence).bits() + work_ * kGoldenStep;
+  return sim::normal_quantile((static_cast<double>(place >> 12) + 0.5) * 0x1p-52);
 }
 
 void World::run() {

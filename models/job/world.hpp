@@ -54,6 +54,9 @@ class World {
   // Runs and their clusters call these.
   fleet::Cloud& cloud() { return cloud_; }
   sim::Key random_key() const { return random_key_; }
+  // This keys what happens within Spark, where random_key() keys what happens to it.
+  sim::Key work_key() const { return sim::Key(seed_) / work_; }
+  double size_score(sim::Name job, std::uint64_t occurrence) const;  // It is standard normal.
   const Recorders& recorders() const { return recorders_; }
   void watch(SparkCluster* cluster) { clusters_.push_back(cluster); }
   void forget(SparkCluster* cluster) { std::erase(clusters_, cluster); }
@@ -78,6 +81,7 @@ class World {
   std::vector<SparkCluster*> in_step_;
   std::uint64_t seed_ = 0;
   std::uint64_t run_ = 0;
+  std::uint64_t work_ = 0;  // Runs that do the same work have the same number here.
   sim::Key random_key_;
   Listener listener_;
   Recorders recorders_;

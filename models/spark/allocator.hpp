@@ -4,14 +4,15 @@
 #include <vector>
 
 #include "models/spark/executors.hpp"
+#include "models/spark/part.hpp"
 #include "sim/agenda.hpp"
 
 namespace spotsim::spark {
 
 // Asks for more executors while tasks wait, and releases hosts whose executors are idle.
-class Allocator {
+class Allocator : Part {
  public:
-  explicit Allocator(Driver& driver) : driver_(driver) {}
+  using Part::Part;
 
   void reset();
   void on_backlog();
@@ -40,7 +41,6 @@ class Allocator {
   Millis release_time_of(ExecutorId executor);
   Millis release_time(HostId host);
 
-  Driver& driver_;
   int target_ = 0;
   int step_ = 1;
   int shrink_step_ = 1;

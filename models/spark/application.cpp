@@ -1,5 +1,7 @@
 #include "models/spark/application.hpp"
 
+#include <tuple>
+
 namespace spotsim::spark {
 
 void Application::start(Millis now, sim::Key random_key, Committed& committed, Trace* trace) {
@@ -15,12 +17,34 @@ void Application::start(Millis now, sim::Key random_key, Committed& committed, T
   driver_.timers.reset(now);
   driver_.executors.reset();
   driver_.dag.reset();
-  driver_.checkpointer.reset(committed);
+  driver_.checkpointer.reset();
   driver_.sets.reset();
   driver_.slot_meter.reset();
   driver_.decommissioner.reset();
   driver_.allocator.reset();
   driver_.volumes.reset();
+}
+
+// The parts that are left out keep nothing from one call to the next.
+void Application::continue_from(const Application& other, Committed& committed) {
+  const auto state_of = [](auto& driver) {
+    return std::tie(driver.random_key, driver.draws, driver.started, driver.counters, driver.trace,
+                    driver.task_by_task, driver.has_excluded_a_host, driver.events, driver.timers,
+                    driver.executors, driver.outputs, driver.dag, driver.checkpointer, driver.waves,
+                    driver.locality, driver.decommissioner, driver.speculator, driver.allocator,
+                    driver.volumes);
+  };
+  const Driver& source = other.driver_;
+  state_of(driver_) = state_of(source);
+  driver_.committed = &(committed = *source.committed);
+  driver_.timers.redirect(source, driver_);
+  driver_.slot_meter.continue_from(source.slot_meter);
+  driver_.sets.continue_from(source.sets);
+  const auto redirect = [&](TaskSet*& set) {
+    if (set != nullptr) set = driver_.sets.copy_of(set, source.sets);
+  };
+  driver_.dag.for_each_set(redirect);
+  for (Slot& slot : driver_.executors.slots) redirect(slot.set);
 }
 
 void Application::stop() {

@@ -13,6 +13,9 @@ class Application {
   Application(const Workload& workload, const Config& config) : driver_(workload, config) {}
 
   void start(Millis now, sim::Key random_key, Committed& committed, Trace* trace);
+  // Goes on from where the other stands, which has the same workload and is not traced.
+  // `committed` becomes a copy of the other's.
+  void continue_from(const Application& other, Committed& committed);
   void stop();
 
   // Ends the tasks that are due by `until`, and fires the timers that are due before it. Stops

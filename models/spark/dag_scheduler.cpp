@@ -11,12 +11,12 @@ namespace spotsim::spark {
 constexpr Millis kResubmitDelay = 200;  // Spark waits so long, to handle failures together.
 
 void DagScheduler::start_phase(int phase, const PhaseLaunch& launch) {
-  const PlannedPhase& planned = workload_.phases()[phase];
+  const PlannedPhase& planned = workload_->phases()[phase];
   phases_[phase] = {launch, planned.end_stage - planned.first_stage, planned.first_stage,
                     planned.first_stage};
   running_phases_.push_back(phase);
   for (int stage = planned.first_stage; stage < planned.end_stage; ++stage) {
-    stages_[stage] = {.unmet_dependencies = workload_.stage(stage).dependencies};
+    stages_[stage] = {.unmet_dependencies = workload_->stage(stage).dependencies};
     driver_.outputs.reset(stage);
   }
   for (int stage = planned.first_stage; stage < planned.end_stage; ++stage) {
@@ -34,7 +34,7 @@ void DagScheduler::start_phase(int phase, const PhaseLaunch& launch) {
 
 // Skips a stage that an earlier driver committed. Its cached blocks are gone.
 void DagScheduler::restore(int stage) {
-  const PlannedStage& planned = workload_.stage(stage);
+  const PlannedStage& planned = workload_->stage(stage);
   driver_.outputs[stage].durable = true;
   driver_.outputs[stage].unfinished = 0;
   if (planned.cache > 0) driver_.outputs.cache_nowhere(stage);
@@ -44,7 +44,7 @@ void DagScheduler::restore(int stage) {
 
 void DagScheduler::stop_phase(int phase) {
   if (std::erase(running_phases_, phase) == 0) return;
-  const PlannedPhase& planned = workload_.phases()[phase];
+  const PlannedPhase& planned = workload_->phases()[phase];
   driver_.timers.cancel(phases_[phase].timer);
   for (int stage = phases_[phase].unfinished > 0 ? planned.first_stage : planned.end_stage;
        stage < planned.end_stage; ++stage) {
@@ -52,7 +52,7 @@ void DagScheduler::stop_phase(int phase) {
     stages_[stage].status = Status::kIdle;
     stages_[stage].set = nullptr;
   }
-  std::erase_if(waiting_stages_, [&](int stage) { return workload_.stage(stage).phase == phase; });
+  std::erase_if(waiting_stages_, [&](int stage) { return workload_->stage(stage).phase == phase; });
   driver_.checkpointer.on_phase_stopped(phase);
   driver_.volumes.on_phase_stopped(phase);
   driver_.allocator.on_output_unneeded();
@@ -71,7 +71,7 @@ void DagScheduler::finish_phase(int phase) {
 
 void DagScheduler::schedule(int stage, Millis delay) {
   if (driver_.checkpointer.holds_back(stage)) return;
-  const PlannedStage& planned = workload_.stage(stage);
+  const PlannedStage& planned = workload_->stage(stage);
   const auto [median, sigma] = planned.driver_time;
   if (sigma > 0) {
     const double score = (phases_[planned.phase].launch.work / planned.key).normal();
@@ -92,7 +92,7 @@ void DagScheduler::on_timer(int stage) {
 
 void DagScheduler::submit(int stage) {
   StageState& state = stages_[stage];
-  const int phase = workload_.stage(stage).phase;
+  const int phase = workload_->stage(stage).phase;
   if (state.status != Status::kIdle || !contains(running_phases_, phase)) return;
   if (driver_.outputs[stage].missing() == 0) {
     on_all_tasks_done(stage);
@@ -108,7 +108,7 @@ void DagScheduler::submit(int stage) {
 bool DagScheduler::submit_missing_inputs(int stage) {
   bool any = false;
   for (int reader = stage; reader >= 0;) {
-    const PlannedStage& planned = workload_.stage(reader);
+    const PlannedStage& planned = workload_->stage(reader);
     for (const int parent : planned.parents) {
       if (driver_.outputs[parent].missing() == 0) continue;
       any = true;
@@ -124,13 +124,13 @@ bool DagScheduler::submit_missing_inputs(int stage) {
 }
 
 TaskTimes DagScheduler::times_for(int stage, int attempt) const {
-  const PlannedStage& planned = workload_.stage(stage);
+  const PlannedStage& planned = workload_->stage(stage);
   const PhaseLaunch& launch = phases_[planned.phase].launch;
   const Config& config = driver_.config;
   const bool shuffles = !planned.readers.empty() || !planned.parents.empty();
   double slowdown = config.remote_shuffle && shuffles ? config.remote_shuffle_slowdown : 1;
   if (planned.pressure.slots_to_cache > 0) slowdown *= cache_slowdown(driver_, planned);
-  return {workload_, planned, launch.work, launch.noise / attempt,
+  return {*workload_, planned, launch.work, launch.noise / attempt,
           launch.scale * slowdown * driver_.fetches.pace_of(planned) / config.speed};
 }
 
@@ -143,11 +143,11 @@ void DagScheduler::discard_output(int stage) {
 
 // Results that are already written were made from output that a rerun would not repeat.
 bool DagScheduler::cannot_roll_back(int stage) const {
-  const PlannedStage& planned = workload_.stage(stage);
+  const PlannedStage& planned = workload_->stage(stage);
   if (!planned.readers.empty() || driver_.outputs[stage].missing() == planned.tasks) return false;
   return std::ranges::any_of(planned.parents, [this](int parent) {
     const StageOutputs& outputs = driver_.outputs[parent];
-    return workload_.stage(parent).indeterminate &&
+    return workload_->stage(parent).indeterminate &&
            (outputs.missing() > 0 || !outputs.unreachable.empty());
   });
 }
@@ -155,7 +155,7 @@ bool DagScheduler::cannot_roll_back(int stage) const {
 void DagScheduler::start_attempt(int stage) {
   StageState& state = stages_[stage];
   const Config& config = driver_.config;
-  const PlannedStage& planned = workload_.stage(stage);
+  const PlannedStage& planned = workload_->stage(stage);
   if (state.attempts >= std::max(config.stage_max_attempts, config.stage_max_consecutive_attempts))
     return abort_phase(planned.phase, Abort::kStageAttempts);
   if (planned.indeterminate && !planned.readers.empty() && driver_.outputs[stage].begun)
@@ -171,13 +171,13 @@ void DagScheduler::start_attempt(int stage) {
 }
 
 void DagScheduler::run_out_of_memory(int stage) {
-  abort_phase(workload_.stage(stage).phase, Abort::kOutOfMemory);
+  abort_phase(workload_->stage(stage).phase, Abort::kOutOfMemory);
 }
 
 void DagScheduler::on_all_tasks_done(int stage) {
   StageState& state = stages_[stage];
   if (state.set != nullptr) {
-    const PlannedStage& planned = workload_.stage(stage);
+    const PlannedStage& planned = workload_->stage(stage);
     if (planned.pressure.first_unfit >= 0) return run_out_of_memory(stage);
     if (!std::isinf(planned.pressure.disk_left) && fills_a_disk(driver_, planned))
       return abort_phase(planned.phase, Abort::kDiskFull);
@@ -199,7 +199,7 @@ void DagScheduler::on_all_tasks_done(int stage) {
 }
 
 void DagScheduler::on_first_finish(int stage) {
-  const PlannedStage& planned = workload_.stage(stage);
+  const PlannedStage& planned = workload_->stage(stage);
   if (planned.cache > 0) driver_.outputs.cache_where_computed(stage);
   if (planned.interactive) (*driver_.committed)[stage] = 1;
   count_finished(stage);
@@ -208,7 +208,7 @@ void DagScheduler::on_first_finish(int stage) {
   PhaseState& phase = phases_[planned.phase];
   if (phase.unfinished == 0) {
     phase.timer = driver_.timers.at<&DagScheduler::finish_phase>(
-        driver_.now() + workload_.phases()[planned.phase].tail, this, planned.phase);
+        driver_.now() + workload_->phases()[planned.phase].tail, this, planned.phase);
   } else if (driver_.checkpointer.falls_due(driver_.now())) {
     driver_.events.push_back({DriverEvent::kCheckpointDue});
   }
@@ -219,17 +219,17 @@ void DagScheduler::on_first_finish(int stage) {
 }
 
 void DagScheduler::count_finished(int stage) {
-  const int index = workload_.stage(stage).phase;
+  const int index = workload_->stage(stage).phase;
   PhaseState& phase = phases_[index];
   stages_[stage].finished_once = true;
   --phase.unfinished;
-  while (phase.first_unfinished < workload_.phases()[index].end_stage &&
+  while (phase.first_unfinished < workload_->phases()[index].end_stage &&
          stages_[phase.first_unfinished].finished_once) {
     ++phase.first_unfinished;
   }
   phase.end_begun = std::max(phase.end_begun, stage + 1);
   while (phase.first_needed < phase.first_unfinished &&
-         workload_.stage(phase.first_needed).last_descendant < phase.first_unfinished) {
+         workload_->stage(phase.first_needed).last_descendant < phase.first_unfinished) {
     ++phase.first_needed;
   }
 }
@@ -245,7 +245,7 @@ void DagScheduler::on_fetch_failure(TaskSet& set, ExecutorId blamed) {
                          (source.registered || config.remembers_decommissioned);
     driver_.note(Note::kStageFailed, set.stage, std::max(blamed, kStorage), 0, set.attempt);
     if (cannot_roll_back(set.stage))
-      return abort_phase(workload_.stage(set.stage).phase, Abort::kIndeterminate);
+      return abort_phase(workload_->stage(set.stage).phase, Abort::kIndeterminate);
     fail_attempt(set, excused ? CountsAsFailure::kNo : CountsAsFailure::kYes);
   }
   if (blamed != kNoExecutor) {
@@ -258,7 +258,7 @@ void DagScheduler::on_fetch_failure(TaskSet& set, ExecutorId blamed) {
 
 void DagScheduler::on_barrier_failure(TaskSet& set) {
   const int stage = set.stage;
-  const PlannedStage& planned = workload_.stage(stage);
+  const PlannedStage& planned = workload_->stage(stage);
   driver_.note(Note::kStageFailed, stage, kStorage, 0, set.attempt);
   if (planned.readers.empty()) return abort_phase(planned.phase, Abort::kBarrierResult);
   driver_.tasks.kill_tasks_of(set);
@@ -268,7 +268,7 @@ void DagScheduler::on_barrier_failure(TaskSet& set) {
 
 void DagScheduler::fail_attempt(TaskSet& set, CountsAsFailure counts) {
   const int stage = set.stage;
-  const int phase = workload_.stage(stage).phase;
+  const int phase = workload_->stage(stage).phase;
   StageState& state = stages_[stage];
   state.set = nullptr;
   driver_.timers.cancel(state.timer);
@@ -278,7 +278,7 @@ void DagScheduler::fail_attempt(TaskSet& set, CountsAsFailure counts) {
     return abort_phase(phase, Abort::kStageAttempts);
   state.status = Status::kScheduled;
   state.timer = driver_.timers.at<&DagScheduler::on_timer>(
-      driver_.now() + kResubmitDelay + workload_.phases()[phase].resubmit_overhead, this, stage);
+      driver_.now() + kResubmitDelay + workload_->phases()[phase].resubmit_overhead, this, stage);
 }
 
 }  // namespace spotsim::spark

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "models/spark/part.hpp"
 #include "models/spark/reports.hpp"
 #include "models/spark/task_set.hpp"
 #include "sim/agenda.hpp"
@@ -22,11 +23,11 @@ struct PhaseLaunch {
 };
 
 // Decides which stages run: in order at first, and again when their output turns out to be lost.
-class DagScheduler {
+class DagScheduler : Part {
  public:
   DagScheduler(Driver& driver, const Workload& workload)
-      : driver_(driver),
-        workload_(workload),
+      : Part(driver),
+        workload_(&workload),
         stages_(workload.stages().size()),
         phases_(workload.phases().size()) {}
 
@@ -49,6 +50,10 @@ class DagScheduler {
   bool has_finished_once(int stage) const { return stages_[stage].finished_once; }
   bool is_idle(int stage) const { return stages_[stage].status == Status::kIdle; }
   TaskSet* live_set(int stage) const { return stages_[stage].set; }
+  // Calls visit(set) with a reference to each pointer that it keeps to a task set.
+  void for_each_set(auto visit) {
+    for (StageState& stage : stages_) visit(stage.set);
+  }
   TaskTimes times_for(int stage, int attempt) const;
 
   // Calls visit(stage) for each stage that has begun, and whose results may yet be needed.
@@ -57,7 +62,7 @@ class DagScheduler {
     for (const int phase : running_phases_) {
       for (int stage = phases_[phase].first_needed; stage < phases_[phase].end_begun; ++stage) {
         const bool is_needed =
-            workload_.stage(stage).last_descendant >= phases_[phase].first_unfinished;
+            workload_->stage(stage).last_descendant >= phases_[phase].first_unfinished;
         if (is_needed) visit(stage);
       }
     }
@@ -97,8 +102,7 @@ class DagScheduler {
   void finish_phase(int phase);
   void fail_attempt(TaskSet& set, CountsAsFailure counts);
 
-  Driver& driver_;
-  const Workload& workload_;
+  const Workload* workload_;
   std::vector<StageState> stages_;
   std::vector<PhaseState> phases_;
   std::vector<int> running_phases_;

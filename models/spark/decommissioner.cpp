@@ -1,8 +1,10 @@
 #include "models/spark/decommissioner.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "models/spark/driver.hpp"
+#include "sim/vectorised.hpp"
 
 namespace spotsim::spark {
 namespace {
@@ -13,6 +15,17 @@ constexpr Millis kExitPoll = kSecond;
 // Returns the bytes that one executor moves in a second. The host's executors share alike.
 Bytes bandwidth_of(const Host& host) {
   return std::min(host.spec.network_per_second, host.spec.disk_per_second) / host.spec.executors;
+}
+
+constexpr std::size_t kStretch = 64;
+
+// Gives a bit for each of the first kStretch owners that is the executor.
+SPOTSIM_VECTORISED
+std::uint64_t places_of(ExecutorId executor, std::span<const ExecutorId> owners) {
+  std::uint64_t places = 0;
+  for (std::size_t i = 0; i < std::min(kStretch, owners.size()); ++i)
+    places |= std::uint64_t{owners[i] == executor} << i;
+  return places;
 }
 
 }  // namespace
@@ -74,16 +87,11 @@ void Decommissioner::list_blocks(Migration& migration) {
   const Config& config = driver_.config;
   migration.queue.clear();
   const auto list = [&](Block block, std::span<ExecutorId> owners) {
-    // Most stretches hold none of its blocks, and counting them takes no branch.
-    constexpr int kStretch = 16;
-    const auto size = static_cast<int>(owners.size());
-    for (int from = 0; from < size; from += kStretch) {
-      const int end = std::min(size, from + kStretch);
-      if (end - from == kStretch &&
-          std::ranges::count(owners.subspan(from).first<kStretch>(), migration.executor) == 0)
-        continue;
-      for (block.partition = from; block.partition < end; ++block.partition) {
-        if (owners[block.partition] == migration.executor) migration.queue.push_back(block);
+    for (std::size_t from = 0; from < owners.size(); from += kStretch) {
+      for (std::uint64_t own = places_of(migration.executor, owners.subspan(from)); own != 0;
+           own &= own - 1) {
+        block.partition = static_cast<int>(from) + std::countr_zero(own);
+        migration.queue.push_back(block);
       }
     }
   };

@@ -3,14 +3,15 @@
 #include <vector>
 
 #include "models/spark/executors.hpp"
+#include "models/spark/part.hpp"
 #include "sim/agenda.hpp"
 
 namespace spotsim::spark {
 
 // Executors that were warned: they take no more tasks, move what blocks they can, and leave.
-class Decommissioner {
+class Decommissioner : Part {
  public:
-  explicit Decommissioner(Driver& driver) : driver_(driver) {}
+  using Part::Part;
 
   void reset() { migrations_.clear(); }
   void on_warning(HostId host);
@@ -44,7 +45,6 @@ class Decommissioner {
   void share_network(Migration& migration) const;
   void catch_up(Migration& migration);
 
-  Driver& driver_;
   std::vector<Migration> migrations_;
   std::vector<ExecutorId> peers_;
 };

@@ -26,7 +26,7 @@
 namespace spotsim::spark {
 
 // The parts of a Spark driver, which call each other as Spark's own do. Only Application is for
-// use from outside this folder.
+// use from outside this folder. A new member that has state belongs in Application::continue_from.
 struct Driver {
   Driver(const Workload& work, const Config& settings)
       : workload(work), config(settings), outputs(work), dag(*this, work) {}
@@ -66,7 +66,7 @@ struct Driver {
   Executors executors;
   Outputs outputs;
   DagScheduler dag;
-  Checkpointer checkpointer{workload, dag, outputs};
+  Checkpointer checkpointer{*this};
   TaskSets sets{*this};
   TaskScheduler tasks{*this};
   FastForward fast_forward{*this};

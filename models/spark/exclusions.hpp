@@ -1,15 +1,14 @@
 #pragma once
 
 #include "models/spark/host.hpp"
+#include "models/spark/part.hpp"
 
 namespace spotsim::spark {
 
-struct Driver;
-
 // Keeps tasks off a host on which several executors have failed them.
-class Exclusions {
+class Exclusions : Part {
  public:
-  explicit Exclusions(Driver& driver) : driver_(driver) {}
+  using Part::Part;
 
   // So many of its tasks count as failed with it.
   void on_failure(ExecutorId executor, int tasks);
@@ -17,8 +16,6 @@ class Exclusions {
  private:
   void readmit(HostId host);
   void abort_if_unschedulable();
-
-  Driver& driver_;
 };
 
 }  // namespace spotsim::spark

@@ -11,8 +11,6 @@ namespace {
 using sim::WinnerTree;
 
 constexpr int kDeepestUnrolled = 14;
-// With fewer slots, the tree is as quick.
-constexpr int kFewestSlotsForACalendar = 48;
 
 // Neither queue gives up its last task, since that changes the order of the sets.
 class PendingQueue {
@@ -63,9 +61,7 @@ class CachedQueue {
 void FastForward::run_until(Millis until) {
   WinnerTree& ends = driver_.executors.ends;
   ends.order();
-  if (TaskSet* const set = set_to_refill_from(); set != nullptr && set->preferences.cached > 0) {
-    refill_cached(*set, until);
-  } else if (set != nullptr) {
+  if (TaskSet* const set = set_to_refill_from()) {
     static constexpr auto kRefills = []<int... Depths>(std::integer_sequence<int, Depths...>) {
       return std::array{&FastForward::refill<Depths>...};
     }(std::make_integer_sequence<int, kDeepestUnrolled + 1>());
@@ -151,7 +147,6 @@ std::optional<FastForward::Sums> FastForward::sums_if_uniform(const TaskSet& set
   }
   const ExecutorId* const owners = set.owners;
   const WinnerTree::Entry* end = executors.ends.leaf_entries();
-  const bool by_calendar = set.running >= kFewestSlotsForACalendar;
   Sums sums;
   for (const Slot& slot : executors.slots) {
     const Millis time = WinnerTree::time_of(*end++);
@@ -159,7 +154,7 @@ std::optional<FastForward::Sums> FastForward::sums_if_uniform(const TaskSet& set
     if (slot.set != &set || !slot.ordinary || slot.has_own_pace || time >= kNever)
       return std::nullopt;
     const ExecutorId owner = owners[slot.partition];
-    if (owner != kUncomputed && (owner != kResubmitted || !by_calendar)) return std::nullopt;
+    if (owner != kUncomputed && owner != kResubmitted) return std::nullopt;
     sums.starts += slot.started;
     sums.ends += time;
   }
@@ -168,7 +163,8 @@ std::optional<FastForward::Sums> FastForward::sums_if_uniform(const TaskSet& set
 }
 
 // Launches pending partitions, and returns the next. It may stop at any.
-int FastForward::refill_by_calendar(TaskSet& set, Millis until, Millis lengths, Millis& started) {
+template <class Queue>
+int FastForward::refill_by(Queue& queue, TaskSet& set, Millis until, Millis& started) {
   Executors& executors = driver_.executors;
   const std::span<Slot> slots = executors.slots;
   WinnerTree::Entry* const leaves = executors.ends.leaf_entries();
@@ -176,28 +172,24 @@ int FastForward::refill_by_calendar(TaskSet& set, Millis until, Millis lengths, 
   const Millis overhead = set.overhead;
   const int first = set.pending.back();
   const int end = set.pending.front();
-  const Millis mean_length = lengths / set.running;
-  const double gap = static_cast<double>(mean_length + overhead) / set.running;
-  if (!calendar_.reset(WinnerTree::time_of(executors.ends.top()), gap, slots.size())) return first;
   for (int index = 0; index < std::ssize(slots); ++index) {
     if (slots[index].set != nullptr &&
-        !calendar_.add(index, slots[index].executor, WinnerTree::time_of(leaves[index])))
+        !queue.add(index, slots[index].executor, WinnerTree::time_of(leaves[index])))
       return first;
   }
 
   // Each task is entered as finished when it starts. Those that still run are corrected below.
   int next = first;
   for (bool goes_on = true; goes_on && next < end;) {
-    const std::span<const double> times =
-        set.times.from(next, end, sim::CalendarQueue::kMostAtOnce);
-    const int launched = calendar_.refill(times, overhead, until, next, owners);
+    const std::span<const double> times = set.times.from(next, end, Queue::kMostAtOnce);
+    const int launched = queue.refill(times, overhead, until, next, owners);
     next += launched;
     goes_on = launched == std::ssize(times);
   }
   Millis latest = started;
   for (int index = 0; index < std::ssize(slots); ++index) {
     Slot& slot = slots[index];
-    const sim::CalendarQueue::Task task = calendar_.latest_on(index);
+    const sim::CalendarQueue::Task task = queue.latest_on(index);
     if (slot.set == nullptr || task.number < 0) continue;
     ExecutorId& owner = owners[std::exchange(slot.partition, task.number)];
     if (owner == kResubmitted) [[unlikely]] {
@@ -215,46 +207,21 @@ int FastForward::refill_by_calendar(TaskSet& set, Millis until, Millis lengths, 
   return next;
 }
 
-// Does the same with the tree.
-template <int Depth>
-int FastForward::refill_by_tree(TaskSet& set, Millis until, Millis& started) {
-  Executors& executors = driver_.executors;
-  const WinnerTree::View<Depth> ends = executors.ends.view<Depth>();
-  const WinnerTree::Entry last = WinnerTree::last_entry_at(until);
-  Slot* const slots = executors.slots.data();
-  ExecutorId* const owners = set.owners;
-  const Millis overhead = set.overhead;
-  const int end = set.pending.front();
-  int next = set.pending.back();
-  Millis latest = started;
-
-  // Tasks are entered as finished here too, so that no store has to wait for a load to learn its
-  // address.
-  executors.for_each_task([&](int, const Slot& slot) { owners[slot.partition] = slot.executor; });
-  for (WinnerTree::Entry top = executors.ends.top(); next < end && top <= last;) {
-    for (const double time : set.times.from(next, end)) {
-      const int index = WinnerTree::slot_of(top);
-      Slot& slot = slots[index];
-      owners[next] = slot.executor;
-      slot.partition = next++;
-      slot.started = latest = WinnerTree::time_of(top) + overhead;
-      top = ends.put(index, WinnerTree::postponed(top, overhead + rounded(time)));
-      if (top > last) break;
-    }
-  }
-  executors.for_each_task([&](int, const Slot& slot) { owners[slot.partition] = kUncomputed; });
-  started = latest;
-  return next;
-}
-
 // Refills slots with no check but the time, and draws task times in batches.
-template <int Depth>
 void FastForward::refill_unchecked(TaskSet& set, Millis until, Sums before) {
   const Millis overhead = set.overhead;
+  const Millis first_end = WinnerTree::time_of(driver_.executors.ends.top());
+  const std::size_t slots = driver_.executors.slots.size();
+  const Millis mean_length = (before.ends - before.starts) / set.running;
   Millis started = 0;
-  const int next = set.running >= kFewestSlotsForACalendar
-                       ? refill_by_calendar(set, until, before.ends - before.starts, started)
-                       : refill_by_tree<Depth>(set, until, started);
+  int next = set.pending.back();
+  if (set.running <= sim::SortedQueue::kMostSlots) {
+    sorted_.reset(first_end, slots);
+    next = refill_by(sorted_, set, until, started);
+  } else if (calendar_.reset(first_end, static_cast<double>(mean_length + overhead) / set.running,
+                             slots)) {
+    next = refill_by(calendar_, set, until, started);
+  }
   const int tasks = next - set.pending.back();
   if (tasks == 0) return;
   set.pending.resize(set.pending.size() - tasks);
@@ -266,6 +233,7 @@ void FastForward::refill_unchecked(TaskSet& set, Millis until, Sums before) {
 
 template <int Depth>
 void FastForward::refill(TaskSet& set, Millis until) {
+  if (set.preferences.cached > 0) return refill_cached<Depth>(set, until);
   const auto refill_checked = [&](int kept) {
     PendingQueue queue(set.pending, kept);
     refill_from<Depth>(queue, set, until);
@@ -273,16 +241,17 @@ void FastForward::refill(TaskSet& set, Millis until) {
   };
   // Tasks that were put back come first.
   if (std::ssize(set.pending) > set.consecutive) refill_checked(set.consecutive);
-  if (const auto sums = sums_if_uniform(set, until)) refill_unchecked<Depth>(set, until, *sums);
+  if (const auto sums = sums_if_uniform(set, until)) refill_unchecked(set, until, *sums);
   refill_checked(0);
 }
 
+template <int Depth>
 void FastForward::refill_cached(TaskSet& set, Millis until) {
   const PlannedStage& stage = driver_.workload.stage(set.stage);
   const std::span<ExecutorId> holders = driver_.outputs.cache_owners(stage.cached_from);
   if (std::ssize(holders) != stage.tasks) return;
   CachedQueue queue(set.preferences, holders);
-  refill_from<0>(queue, set, until);
+  refill_from<Depth>(queue, set, until);
   if (queue.taken() == 0) return;
   set.preferences.cached -= queue.taken();
   set.preferences.level = Level::kProcess;

@@ -2,16 +2,18 @@
 
 #include <optional>
 
+#include "models/spark/part.hpp"
 #include "models/spark/task_set.hpp"
 #include "sim/calendar_queue.hpp"
+#include "sim/sorted_queue.hpp"
 
 namespace spotsim::spark {
 
 // Shortcuts through stretches in which tasks only end and begin. They leave exactly the state that
 // TaskScheduler would, and nearly all of a simulation's time is spent in them.
-class FastForward {
+class FastForward : Part {
  public:
-  explicit FastForward(Driver& driver) : driver_(driver) {}
+  using Part::Part;
 
   // Refills slots up to a task that it leaves to TaskScheduler. The tree of ends is then in order.
   void run_until(Millis until);
@@ -24,19 +26,18 @@ class FastForward {
   TaskSet* set_to_refill_from() const;
   template <int Depth>
   void refill(TaskSet& set, Millis until);
+  template <int Depth>
   void refill_cached(TaskSet& set, Millis until);
   template <int Depth, class Queue>
   void refill_from(Queue& queue, TaskSet& set, Millis until);
   std::optional<Sums> sums_if_uniform(const TaskSet& set, Millis until) const;
-  template <int Depth>
   void refill_unchecked(TaskSet& set, Millis until, Sums before);
-  template <int Depth>
-  int refill_by_tree(TaskSet& set, Millis until, Millis& started);
-  int refill_by_calendar(TaskSet& set, Millis until, Millis lengths, Millis& started);
+  template <class Queue>
+  int refill_by(Queue& queue, TaskSet& set, Millis until, Millis& started);
   void count_refills(TaskSet& set, int tasks, Millis now, Millis busy);
 
-  Driver& driver_;
   sim::CalendarQueue calendar_;
+  sim::SortedQueue sorted_;
 };
 
 }  // namespace spotsim::spark

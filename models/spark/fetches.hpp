@@ -4,13 +4,14 @@
 #include <vector>
 
 #include "models/spark/executors.hpp"
+#include "models/spark/part.hpp"
 
 namespace spotsim::spark {
 
 // Which reads of shuffle output fail, after how long, and whom they blame.
-class Fetches {
+class Fetches : Part {
  public:
-  explicit Fetches(Driver& driver) : driver_(driver) {}
+  using Part::Part;
 
   void prepare(TaskSet& set);
 
@@ -39,7 +40,6 @@ class Fetches {
   Millis delay_from(ExecutorId source, ExecutorId reader);
   void interrupt_readers(ExecutorId source);
 
-  Driver& driver_;
   std::vector<ExecutorId> sources_;
 };
 

@@ -146,9 +146,12 @@ void Locality::add_hosts_with_much_of(int parent, std::vector<HostId>& hosts) {
   const double enough = kPreferredShare * static_cast<double>(owners.size());
   const std::size_t earlier = hosts.size();
   for (const ExecutorId owner : owners) ++outputs_by_executor_[std::max(owner, kStorage)];
-  outputs_by_executor_[kStorage] = 0;
+  auto left = std::ssize(owners) - std::exchange(outputs_by_executor_[kStorage], 0);
   for (const ExecutorId owner : owners) {
-    if (std::exchange(outputs_by_executor_[std::max(owner, kStorage)], 0) < enough) continue;
+    if (left == 0) break;
+    const int owned = std::exchange(outputs_by_executor_[std::max(owner, kStorage)], 0);
+    left -= owned;
+    if (owned < enough) continue;
     const HostId host = driver_.executors[owner].host;
     if (!contains(std::span(hosts).subspan(earlier), host)) hosts.push_back(host);
   }

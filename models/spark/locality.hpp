@@ -4,15 +4,16 @@
 #include <vector>
 
 #include "models/spark/executors.hpp"
+#include "models/spark/part.hpp"
 #include "sim/agenda.hpp"
 
 namespace spotsim::spark {
 
 // Delay scheduling: tasks wait for a while for the executor that caches their input, or for
 // a host that has much of it.
-class Locality {
+class Locality : Part {
  public:
-  explicit Locality(Driver& driver) : driver_(driver) {}
+  using Part::Part;
 
   void prepare(TaskSet& set);
   // Returns false if the partition prefers no executor, and so belongs in the set's ordinary queue.
@@ -42,7 +43,6 @@ class Locality {
   void offer_to(TaskSet& set, std::span<const ExecutorId> offered, Offer offer);
   void wake_when_wait_ends(const TaskSet& set);
 
-  Driver& driver_;
   std::vector<int> outputs_by_executor_;
   std::vector<ExecutorId> offered_;
   sim::Ticket revival_;

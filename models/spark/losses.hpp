@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/spark/executors.hpp"
+#include "models/spark/part.hpp"
 
 namespace spotsim::spark {
 
@@ -8,9 +9,9 @@ enum class LossScope : bool { kExecutor, kHost };
 enum class RunningStages : bool { kIncluded, kSpared };
 
 // Executors and hosts that die, and what the driver does when it finds out.
-class Losses {
+class Losses : Part {
  public:
-  explicit Losses(Driver& driver) : driver_(driver) {}
+  using Part::Part;
 
   // The driver learns of these late.
   void lose_host(HostId host, HostLoss loss);
@@ -41,8 +42,6 @@ class Losses {
   void offer_again();
   void fail_tasks(ExecutorId executor, CountsAsFailure counts);
   void resubmit_finished_tasks(ExecutorId executor);
-
-  Driver& driver_;
 };
 
 }  // namespace spotsim::spark

@@ -31,7 +31,7 @@ struct StageOutputs {
 class Outputs {
  public:
   explicit Outputs(const Workload& workload)
-      : workload_(workload), stages_(workload.stages().size()), owners_(workload.tasks()) {}
+      : workload_(&workload), stages_(workload.stages().size()), owners_(workload.tasks()) {}
 
   StageOutputs& operator[](int stage) { return stages_[stage]; }
 
@@ -41,7 +41,7 @@ class Outputs {
 
   void reset(int stage) {
     StageOutputs& outputs = stages_[stage];
-    outputs.unfinished = workload_.stage(stage).tasks;
+    outputs.unfinished = workload_->stage(stage).tasks;
     outputs.lost = 0;
     outputs.begun = outputs.durable = outputs.cached = false;
     outputs.unreachable.clear();
@@ -101,11 +101,11 @@ class Outputs {
     return cache_owners(stage);
   }
   std::span<ExecutorId> of_stage(std::vector<ExecutorId>& all, int stage) const {
-    const PlannedStage& planned = workload_.stage(stage);
+    const PlannedStage& planned = workload_->stage(stage);
     return {all.data() + planned.first_task, static_cast<std::size_t>(planned.tasks)};
   }
 
-  const Workload& workload_;
+  const Workload* workload_;
   std::vector<StageOutputs> stages_;
   std::vector<ExecutorId> owners_;
   std::vector<ExecutorId> cache_owners_;  // This is empty until something is cached.

@@ -7,6 +7,9 @@ namespace spotsim::spark {
 
 constexpr int kNoStep = Recordings::kNoStep;
 constexpr int kMostStepsPerApplication = 1 << 13;  // A stream must leave room for other jobs.
+// A snapshot must spare more simulation than it costs. These say roughly what it does cost.
+constexpr int kTasksToCopyADriver = 300;
+constexpr int kTasksCopiedInOne = 16;
 
 void Playback::start(Millis now, sim::Key random_key, Committed& committed, Trace* trace,
                      Recordings* recordings) {
@@ -112,6 +115,8 @@ double Playback::replay_or_record(const Call& call) {
     return steps[next].return_value;
   }
   if (is_replaying_) catch_up();
+  // Policies part ways where nodes go.
+  if (call.kind == Call::kWarnHost || call.kind == Call::kLoseHost) take_snapshot();
 
   const std::size_t events_before = call.kind == Call::kStop ? 0 : events().size();
   double return_value = perform(call);
@@ -177,13 +182,43 @@ void Playback::record(Step step, std::size_t events_before) {
   advanced_to_ = -1;
 }
 
+const Snapshot* Playback::latest_snapshot(int step, Millis until) const {
+  const Snapshot* latest = nullptr;
+  for (const Snapshot* each = recordings_->steps[step].snapshot; each != nullptr;
+       each = each->next) {
+    if (each->time <= until && (latest == nullptr || each->time > latest->time)) latest = each;
+  }
+  return latest;
+}
+
+void Playback::take_snapshot() {
+  const std::int64_t tasks = live_.counters().task_attempts;
+  const bool is_worth_it =
+      tasks - tasks_at_snapshot_ > kTasksToCopyADriver + workload_.tasks() / kTasksCopiedInOne;
+  if (!is_worth_it || advanced_to_ != time_ || !events().empty()) return;
+  Snapshot* const snapshot = recordings_->snapshots.add(workload_, config_);
+  if (snapshot == nullptr) return;
+  tasks_at_snapshot_ = tasks;
+  snapshot->application.continue_from(live_, snapshot->committed);
+  snapshot->time = time_;
+  snapshot->next = std::exchange(recordings_->steps[step_].snapshot, snapshot);
+}
+
 void Playback::catch_up() {
   const std::vector<Step>& steps = recordings_->steps;
   path_.clear();
   int first = step_;
-  for (; steps[first].previous != kNoStep; first = steps[first].previous) path_.push_back(first);
+  const Snapshot* snapshot = latest_snapshot(first, advanced_to_);
+  while (snapshot == nullptr && steps[first].previous != kNoStep) {
+    const Step& step = steps[path_.emplace_back(first)];
+    first = step.previous;
+    if (step.call.kind == Call::kNone || step.had_advanced)
+      snapshot = latest_snapshot(first, step.time);
+  }
   undelivered_ = events();
-  live_.start(steps[first].time, random_key_, *committed_, nullptr);
+  snapshot != nullptr ? live_.continue_from(snapshot->application, *committed_)
+                      : live_.start(steps[first].time, random_key_, *committed_, nullptr);
+  tasks_at_snapshot_ = live_.counters().task_attempts;
   for (const int index : std::views::reverse(path_)) {
     const Step& step = steps[index];
     if (step.call.kind == Call::kNone || step.had_advanced)
@@ -196,6 +231,7 @@ void Playback::catch_up() {
   live_.at(time_);
   events() = undelivered_;
   is_replaying_ = false;
+  take_snapshot();
 }
 
 }  // namespace spotsim::spark

@@ -8,8 +8,8 @@
 namespace spotsim::spark {
 
 // An Application that is simulated only where no recording has it already. While it is treated as
-// a recorded one was, it gives that one's answers. At the first difference it catches up from its
-// start, and records a new branch. Either way, all that it tells is the same.
+// a recorded one was, it gives that one's answers. At the first difference it catches up from the
+// latest snapshot, and records a new branch. Either way, all that it tells is the same.
 class Playback {
  public:
   Playback(const Workload& workload, const Config& config)
@@ -75,6 +75,8 @@ class Playback {
   void replay(int step);
   void record(Step step, std::size_t events_before);
   void catch_up();
+  const Snapshot* latest_snapshot(int step, Millis until) const;
+  void take_snapshot();
 
   const Workload& workload_;
   const Config& config_;
@@ -88,6 +90,7 @@ class Playback {
   int steps_recorded_ = 0;
   Millis time_ = 0;
   Millis advanced_to_ = -1;  // It has been advanced so far since that step, or not at all.
+  std::int64_t tasks_at_snapshot_ = 0;  // It had launched so many at its latest snapshot.
   std::vector<int> path_;
   std::vector<DriverEvent> undelivered_;
 };

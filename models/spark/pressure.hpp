@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/spark/part.hpp"
 #include "models/spark/task_set.hpp"
 
 // What is left of memory and disks once a cluster has lost hosts. memory.hpp has the rest.

@@ -9,6 +9,7 @@
 #include "models/spark/dag_scheduler.hpp"
 #include "models/spark/host.hpp"
 #include "models/spark/reports.hpp"
+#include "models/spark/snapshots.hpp"
 
 namespace spotsim::spark {
 
@@ -65,6 +66,7 @@ class Recordings {
     int sibling_call = kNoStep;       // This is the next in the previous step's list.
     int next_without_call = kNoStep;  // This step follows if Spark raises an event before any call.
     Millis quiet_until = -1;          // Without a call, no event comes before this time.
+    const Snapshot* snapshot = nullptr;  // This heads the list of those that follow the step.
   };
 
   // The recordings of any other run are dropped.
@@ -74,6 +76,7 @@ class Recordings {
     events.clear();
     counters.clear();
     commits.clear();
+    snapshots.clear();
     starts_.clear();
   }
 
@@ -100,6 +103,7 @@ class Recordings {
   std::vector<DriverEvent> events;
   std::vector<Counters> counters;
   std::vector<Committed> commits;  // Each is what an application had committed when it stopped.
+  Snapshots snapshots;
 
  private:
   static constexpr std::size_t kMostSteps = 1 << 17;

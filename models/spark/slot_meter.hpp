@@ -20,6 +20,13 @@ class SlotMeter {
     updated_ = sampled_ = clock_.now();
   }
 
+  void continue_from(const SlotMeter& other) {
+    expected_ = other.expected_;
+    registered_ = other.registered_;
+    updated_ = other.updated_;
+    sampled_ = other.sampled_;
+  }
+
   // Counts the time up to now.
   void update() {
     const Millis elapsed = clock_.now() - std::exchange(updated_, clock_.now());

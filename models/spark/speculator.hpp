@@ -2,15 +2,16 @@
 
 #include <vector>
 
+#include "models/spark/part.hpp"
 #include "models/spark/task_set.hpp"
 #include "sim/agenda.hpp"
 
 namespace spotsim::spark {
 
 // Gives slow tasks one copy each on another host, once most of their stage is done.
-class Speculator {
+class Speculator : Part {
  public:
-  explicit Speculator(Driver& driver) : driver_(driver) {}
+  using Part::Part;
 
   // Launches the copies that are due, and sets a timer for the next.
   void review();
@@ -27,7 +28,6 @@ class Speculator {
   Finished finished_in(const TaskSet& set);
   bool copy(TaskSet& set, const Straggler& straggler);
 
-  Driver& driver_;
   std::vector<double> durations_;
   sim::Ticket timer_;
 };

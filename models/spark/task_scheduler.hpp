@@ -3,13 +3,14 @@
 #include <vector>
 
 #include "models/spark/executors.hpp"
+#include "models/spark/part.hpp"
 
 namespace spotsim::spark {
 
 // Puts tasks on slots and takes their results, one at a time.
-class TaskScheduler {
+class TaskScheduler : Part {
  public:
-  explicit TaskScheduler(Driver& driver) : driver_(driver) {}
+  using Part::Part;
 
   void offer_all();
   // `time` is the usual executor's. Returns the slot, or -1 if the partition is done already.
@@ -36,7 +37,6 @@ class TaskScheduler {
   void fail_fetch(int slot);
   Millis vacate(int slot);
 
-  Driver& driver_;
   std::vector<ExecutorId> with_free_slots_;
 };
 

@@ -9,8 +9,6 @@
 
 namespace spotsim::spark {
 
-struct Driver;
-
 template <class Values, class Value>
 bool contains(const Values& values, Value value) {
   return std::find(values.begin(), values.end(), value) != values.end();

@@ -16,21 +16,39 @@ void TaskSets::recycle() {
   });
 }
 
+TaskSet& TaskSets::activate_a_spare() {
+  if (spare_.empty()) spare_.push_back(storage_.emplace_back(std::make_unique<TaskSet>()).get());
+  active_.push_back(spare_.back());
+  spare_.pop_back();
+  return *active_.back();
+}
+
+// Points the set at this driver's records of its stage and its pool.
+void TaskSets::attach(TaskSet& set) {
+  const PlannedStage& planned = driver_.workload.stage(set.stage);
+  set.owners = driver_.outputs.owners(set.stage).data();
+  set.running_in_pool = driver_.config.fair ? &running_in_pools_[{planned.phase, planned.pool}]
+                                            : &running_under_fifo_;
+}
+
+void TaskSets::continue_from(const TaskSets& other) {
+  reset();
+  running_in_pools_ = other.running_in_pools_;
+  running_under_fifo_ = other.running_under_fifo_;
+  for (const TaskSet* const set : other.active_) attach(activate_a_spare() = *set);
+  for (const TaskSet* const set : other.queue_) queue_.push_back(copy_of(set, other));
+}
+
 TaskSet& TaskSets::submit(int stage, int attempt, const TaskTimes& times) {
   recycle();
   driver_.waves.on_submit();
-  if (spare_.empty()) spare_.push_back(storage_.emplace_back(std::make_unique<TaskSet>()).get());
-  TaskSet& set = *active_.emplace_back(spare_.back());
-  spare_.pop_back();
-
+  TaskSet& set = activate_a_spare();
   const PlannedStage& planned = driver_.workload.stage(stage);
   set.stage = stage;
   set.attempt = attempt;
-  set.owners = driver_.outputs.owners(stage).data();
+  attach(set);
   set.zombie = set.queued = set.speculating = false;
   set.running = 0;
-  set.running_in_pool = driver_.config.fair ? &running_in_pools_[{planned.phase, planned.pool}]
-                                            : &running_under_fifo_;
   set.failures.clear();
   set.partitions.clear();
   set.overhead = driver_.workload.phases()[planned.phase].task_overhead;

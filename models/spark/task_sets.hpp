@@ -7,14 +7,15 @@
 #include <utility>
 #include <vector>
 
+#include "models/spark/part.hpp"
 #include "models/spark/task_set.hpp"
 
 namespace spotsim::spark {
 
 // The attempts at stages, and the order in which they are offered slots.
-class TaskSets {
+class TaskSets : Part {
  public:
-  explicit TaskSets(Driver& driver) : driver_(driver) {}
+  using Part::Part;
 
   void reset() {
     spare_.insert(spare_.end(), active_.begin(), active_.end());
@@ -22,6 +23,14 @@ class TaskSets {
     queue_.clear();
     running_in_pools_.clear();
     running_under_fifo_ = 0;
+  }
+
+  // Takes over the other's active sets. Its driver's outputs must be the other's already.
+  void continue_from(const TaskSets& other);
+  // After that, this gives its own copy of one of the other's sets, or null if that is not active.
+  TaskSet* copy_of(const TaskSet* set, const TaskSets& other) const {
+    const auto found = std::ranges::find(other.active_, set);
+    return found == other.active_.end() ? nullptr : active_[found - other.active_.begin()];
   }
 
   // Starts an attempt at the stage's missing partitions. They launch at the next offer.
@@ -68,10 +77,11 @@ class TaskSets {
     busy_pools_.clear();
   }
   std::span<TaskSet* const> next_pool();
+  TaskSet& activate_a_spare();
+  void attach(TaskSet& set);
   void enqueue(TaskSet& set);
   void recycle();
 
-  Driver& driver_;
   std::vector<std::unique_ptr<TaskSet>> storage_;
   std::vector<TaskSet*> spare_;
   std::vector<TaskSet*> active_;

@@ -3,15 +3,14 @@
 #include <vector>
 
 #include "models/spark/host.hpp"
+#include "models/spark/part.hpp"
 
 namespace spotsim::spark {
 
-struct Driver;
-
 // Volumes that outlive their executors. A new executor takes one over, and later serves its files.
-class Volumes {
+class Volumes : Part {
  public:
-  explicit Volumes(Driver& driver) : driver_(driver) {}
+  using Part::Part;
 
   void reset() { volumes_.clear(); }
   // This is called before the driver forgets the executor's outputs of the stage.
@@ -32,7 +31,6 @@ class Volumes {
 
   void recover(ExecutorId executor);
 
-  Driver& driver_;
   std::vector<Volume> volumes_;  // These have files that the driver has forgotten.
 };
 

@@ -39,6 +39,7 @@ void Waves::place(TaskSet& set) {
   int open = 0;
   bool is_healthy = true;
   bool runs_at_usual_pace = true;
+  bool have_equal_room = true;
   std::size_t drawn = 0;
   for (; drawn < order.size() && placed < std::ssize(set.pending); ++drawn) {
     const sim::Key key = driver_.random_key / (driver_.draws + drawn);
@@ -48,12 +49,16 @@ void Waves::place(TaskSet& set) {
     runners[placed++] = order[drawn];
     openings[open] = {order[drawn], executor.free_slots - 1};
     open += executor.free_slots > 1 ? 1 : 0;
+    have_equal_room &= executor.free_slots == executors[runners[0]].free_slots;
     if (executor.warm_at == kNever && executor.alive) driver_.tasks.time_to_warm_up(executor, set);
     is_healthy &= executor.is_healthy();
     runs_at_usual_pace &= executor.pace == 1 && executor.warm_at <= now;
   }
   driver_.draws += drawn;
   runners_are_healthy_ = is_healthy;
+  // All passes are then alike.
+  for (const int pass = placed; have_equal_room && placed < count; ++placed)
+    runners[placed] = runners[placed - pass];
   while (placed < count) {
     const int offered = std::min(std::exchange(open, 0), count - placed);
     for (int i = 0; i < offered; ++i) {

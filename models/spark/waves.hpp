@@ -3,15 +3,16 @@
 #include <span>
 #include <vector>
 
+#include "models/spark/part.hpp"
 #include "models/spark/task_set.hpp"
 
 namespace spotsim::spark {
 
 // Shortcuts for tasks that start together, or that end with none to follow them. They leave exactly
 // the state that TaskScheduler would.
-class Waves {
+class Waves : Part {
  public:
-  explicit Waves(Driver& driver) : driver_(driver) {}
+  using Part::Part;
 
   // Nothing from outside happens before this time.
   void set_undisturbed_until(Millis time) { undisturbed_until_ = time; }
@@ -43,7 +44,6 @@ class Waves {
   bool may_finish() const;
   void finish_until(sim::WinnerTree::Entry last, sim::WinnerTree::Entry kept);
 
-  Driver& driver_;
   Millis undisturbed_until_ = -1;
   bool met_unusual_task_ = false;  // Each submission clears this.
 

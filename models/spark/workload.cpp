@@ -82,8 +82,8 @@ void Workload::add_stage(Stage described, const std::string& phase_name) {
   stages_.push_back(std::move(added));
 }
 
-double Workload::run_factor(sim::Key random_key) const {
-  return run_sigma_ > 0 ? std::exp(run_sigma_ * (random_key.normal() - run_sigma_ / 2)) : 1;
+double Workload::run_factor(double score) const {
+  return run_sigma_ > 0 ? std::exp(run_sigma_ * (score - run_sigma_ / 2)) : 1;
 }
 
 }  // namespace spotsim::spark

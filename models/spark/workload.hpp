@@ -58,8 +58,8 @@ class Workload {
   const sim::LognormalTable* task_noise() const { return task_noise_; }
   double task_noise_scale() const { return task_noise_scale_; }
 
-  // Returns a factor of mean 1 on every task of one run.
-  double run_factor(sim::Key random_key) const;
+  // Returns a factor of mean 1 on every task of one run, for a standard normal score.
+  double run_factor(double score) const;
 
  private:
   void add_stage(Stage described, const std::string& phase_name);

@@ -4,6 +4,7 @@
 
 #include "models/job/undisturbed.hpp"
 #include "scenarios/compile/job.hpp"
+#include "scenarios/keys/layer.hpp"
 #include "scenarios/study/study.hpp"
 
 namespace spotsim::scenario {
@@ -19,6 +20,13 @@ std::optional<description::Change> resizing_between(const description::Job& from
     change.least_share = (least_in(to) + 0.5) / to.workers();
   return change.least_share || to.workers() != from.workers() ? std::optional(change)
                                                               : std::nullopt;
+}
+
+bool overrides_any(const Policy& policy, const Json& stated) {
+  const auto own = leaves_of(*policy.patch);
+  return std::ranges::any_of(leaves_of(stated), [&](const auto& leaf) {
+    return own.contains(leaf.first) && role_of(leaf.first).cause != Cause::kSize;
+  });
 }
 
 }  // namespace
@@ -54,7 +62,11 @@ std::vector<Policy> Study::standard_for(const Job& job) const {
 std::vector<Policy> Study::standard() const {
   if (!has_calendar()) {
     std::vector<Policy> policies = standard_for(jobs_.front());
-    if (jobs_.front().layers.says_how_bought() && policies.front().name != "serverless")
+    const Layers& layers = jobs_.front().layers;
+    const description::Job job = describe(jobs_.front());
+    const bool states_spot =
+        job.common_cluster.has_spot() == true && overrides_any(policies.front(), layers.merged());
+    if ((layers.says_how_bought() || states_spot) && !job.is_serverless())
       policies.insert(policies.begin(), {"current"});
     return policies;
   }

@@ -10,6 +10,7 @@
 #include "sim/agenda.hpp"
 #include "sim/calendar_queue.hpp"
 #include "sim/key.hpp"
+#include "sim/sorted_queue.hpp"
 #include "sim/sorting_network.hpp"
 #include "sim/winner_tree.hpp"
 
@@ -85,39 +86,64 @@ TEST(SortingNetwork, SortsAnyCountAtAnyAddress) {
   }
 }
 
+template <class Queue>
+void refill_beside_a_tree(Queue& queue, int slots, int& refilled) {
+  std::mt19937 random(slots);
+  // From tasks that all end at once to those of which a few outlast the ring of pages.
+  std::lognormal_distribution<double> length(slots % 11, slots % 4 * 0.7);
+  const Millis until = slots % 5 == 0 ? rounded(5 * length(random)) : kNever;
+  WinnerTree tree;
+  tree.grow(slots);
+  for (int slot = 0; slot < slots; ++slot) {
+    tree.set(slot, rounded(length(random)));
+    ASSERT_TRUE(queue.add(slot, slot, tree.time_at(slot)));
+  }
+  tree.order();
+  std::array<double, Queue::kMostAtOnce> lengths{};
+  std::array<int, Queue::kMostAtOnce> owners{};
+  for (int batch = 0, started = Queue::kMostAtOnce; batch < 10 && started == Queue::kMostAtOnce;
+       ++batch) {
+    std::ranges::generate(lengths, [&] { return length(random); });
+    started = queue.refill(lengths, 1, until, 0, owners.data());
+    for (int task = 0; task < started; ++task, ++refilled) {
+      const Millis now = WinnerTree::time_of(tree.top());
+      ASSERT_EQ(owners[task], WinnerTree::slot_of(tree.top())) << slots << " slots";
+      ASSERT_LE(now, until);
+      tree.set(owners[task], now + 1 + rounded(lengths[task]));
+    }
+    for (int task = 0; task < started; ++task)
+      ASSERT_EQ(queue.latest_on(owners[task]).end, tree.time_at(owners[task]));
+  }
+}
+
 TEST(CalendarQueue, RefillsSlotsInTheOrderOfTheTree) {
   int refilled = 0;
   for (int slots = 1; slots <= 400; slots += 3) {
-    std::mt19937 random(slots);
-    // From tasks that all end at once to those of which a few outlast the ring of pages.
-    std::lognormal_distribution<double> length(slots % 11, slots % 4 * 0.7);
-    const Millis until = slots % 5 == 0 ? rounded(5 * length(random)) : kNever;
     CalendarQueue calendar;
     ASSERT_TRUE(calendar.reset(0, std::exp(slots % 11) / slots, slots));
-    WinnerTree tree;
-    tree.grow(slots);
-    for (int slot = 0; slot < slots; ++slot) {
-      tree.set(slot, rounded(length(random)));
-      ASSERT_TRUE(calendar.add(slot, slot, tree.time_at(slot)));
-    }
-    tree.order();
-    std::array<double, CalendarQueue::kMostAtOnce> lengths{};
-    std::array<int, CalendarQueue::kMostAtOnce> owners{};
-    for (int batch = 0, started = CalendarQueue::kMostAtOnce;
-         batch < 10 && started == CalendarQueue::kMostAtOnce; ++batch) {
-      std::ranges::generate(lengths, [&] { return length(random); });
-      started = calendar.refill(lengths, 1, until, 0, owners.data());
-      for (int task = 0; task < started; ++task, ++refilled) {
-        const Millis now = WinnerTree::time_of(tree.top());
-        ASSERT_EQ(owners[task], WinnerTree::slot_of(tree.top())) << slots << " slots";
-        ASSERT_LE(now, until);
-        tree.set(owners[task], now + 1 + rounded(lengths[task]));
-      }
-      for (int task = 0; task < started; ++task)
-        ASSERT_EQ(calendar.latest_on(owners[task]).end, tree.time_at(owners[task]));
-    }
+    refill_beside_a_tree(calendar, slots, refilled);
   }
   EXPECT_GT(refilled, 50'000);
+}
+
+TEST(SortedQueue, RefillsSlotsInTheOrderOfTheTree) {
+  int refilled = 0;
+  SortedQueue sorted;
+  for (int slots = 1; slots <= SortedQueue::kMostSlots; ++slots) {
+    sorted.reset(0, slots);
+    refill_beside_a_tree(sorted, slots, refilled);
+  }
+  EXPECT_GT(refilled, 50'000);
+}
+
+TEST(SortedQueue, GoesOnForDaysAndGivesUpAtATaskOfADay) {
+  SortedQueue sorted;
+  sorted.reset(0, 2);
+  ASSERT_TRUE(sorted.add(0, 0, kHour) && sorted.add(1, 1, 2 * kHour));
+  std::array<int, 100> owners{};
+  EXPECT_EQ(sorted.refill(std::vector<double>(100, 5 * kHour), 0, kNever, 0, owners.data()), 100);
+  EXPECT_EQ(sorted.latest_on(1).end, 252 * kHour);
+  EXPECT_EQ(sorted.refill(std::vector<double>(1, kDay), 0, kNever, 0, owners.data()), 0);
 }
 
 }  // namespace

@@ -89,8 +89,9 @@ tools::CheckResult check_files(const CheckRequest& request, const tools::CheckOp
     return tools::check(spec, options);
   }
   if (files.size() > 1 || request.target || !request.variables.empty())
-    throw InputError(files.front(),
-                     "is a scenario, so it takes no further file, --target or --var");
+    throw InputError(
+        files.front(),
+        "is spotsim's own file and no spec, so it takes no further file, --target or --var");
   const scenario::Study study({.file = files.front()}, call.warnings,
                               scenario::Study::Kind::kScenario);
   study.compile_all();  // This refuses whatever `sweep` would.

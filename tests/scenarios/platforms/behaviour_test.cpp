@@ -118,9 +118,9 @@ TEST(Databricks, AssumedDisksAndServerlessPricesSayWhatTheyAre) {
     const scenario::Price* const found = find_by(prices, what, &scenario::Price::what);
     return found != nullptr ? *found : scenario::Price();
   };
-  EXPECT_TRUE(
-      price(on_databricks().with("{platform: {disk_per_node: null}}"), "180 GiB of disks a node")
-          .estimated);
+  EXPECT_TRUE(price(on_databricks().with("{platform: {disk_per_node: null}}"),
+                    "each node's 180 GiB of disks")
+                  .estimated);
   const Lab lab =
       on_databricks().with("{platform: {compute: serverless, serverless_dbu_per_core_hour: 1}}");
   EXPECT_EQ(price(lab, "DBU").amount, 0.35);

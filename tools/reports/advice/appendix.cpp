@@ -25,8 +25,9 @@ Cell yearly(double monthly_amount, const Advice& advice, Look look = Look::kPlai
 }
 
 void add_policies(Sheet& sheet, const StudyResult& result, const Advice& advice) {
-  sheet.add_section(advice.own_outlook() != nullptr ? "A year of each policy, in the usual market"
-                                                    : "A year of each policy");
+  sheet.add_section(advice.own_outlook() != nullptr
+                        ? "A year of each policy, at the assumed reclaim rate"
+                        : "A year of each policy");
   sheet.add_header({"Policy", "Remark", "Bill", "Cash saving", "Penalties", "Late or failed"}, 2);
   // Two of these bills are on the first page too, where they are sums of rounded lines.
   const YearlyBill first_page(advice);
@@ -76,7 +77,7 @@ void add_parts(Sheet& sheet, const Advice& advice, const std::string& title,
 
 void add_sources(Sheet& sheet, const Advice& advice) {
   sheet.add_section(advice.own_outlook() != nullptr
-                        ? "Where the saving comes from, in the usual market"
+                        ? "Where the saving comes from, at the assumed reclaim rate"
                         : "Where the saving comes from");
   if (advice.causes.size() > 1) {
     add_parts(sheet, advice, "By change, each on top of those above",
@@ -108,7 +109,7 @@ std::string observed_text(const Observations& observed) {
 }
 
 void add_outlook(Sheet& sheet, const Outlook& outlook) {
-  sheet.add_section("Calm and rough markets, if you never revert");
+  sheet.add_section("Other reclaim rates, if you never revert");
   sheet.add_notes({fmt::format("These figures are for {}.", outlook.policy)});
   sheet.add_header({"Market", "SLA", "Chance of a rougher one", "Reclaims an hour",
                     "Late or failed", "Cash saving a year", "Penalties avoided"},

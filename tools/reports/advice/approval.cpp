@@ -28,9 +28,8 @@ Format format_for(const YearlyBill& bill) {
 }
 
 std::string allowance_label(const Advice& advice) {
-  if (advice.by_condition.size() > 1) return "Less: the risk of the grid's other conditions";
-  return advice.action == Action::kTry ? "Allowance for more reclaims, or for reverting"
-                                       : "Less: the risk of more reclaims";
+  return advice.by_condition.size() > 1 ? "Reserve for the other conditions"
+                                        : "Reserve for more reclaims than assumed";
 }
 
 // Writes the bill as formulas of a sheet of inputs, which holds the simulated figures.
@@ -62,7 +61,7 @@ class BillWriter {
     const int last = header + static_cast<int>(bill_.lines.size());
     int total = add_row(!has_an_allowance                 ? "The bill"
                         : advice_.by_condition.size() > 1 ? "The bill, in the first condition"
-                                                          : "The bill, in the usual market",
+                                                          : "The bill, at the assumed reclaim rate",
                         sheet_.sum(header + 1, last, kToday),
                         advice_.changes() ? sheet_.sum(header + 1, last, kAfter) : 0, Look::kTotal);
     usual_saving_ = total;
@@ -178,7 +177,7 @@ void add_jobs(Sheet& sheet, const Advice& advice, const std::vector<JobChange>& 
   }
   if (last == header) return;
   sheet.add({{"In all", Look::kTotal},
-             {bill.round(bill.allowance) != 0 ? "In the usual market" : "", Look::kTotal},
+             {bill.round(bill.allowance) != 0 ? "At the assumed reclaim rate" : "", Look::kTotal},
              {sum_over(changes, &JobChange::added_misses), Format::kDecimal, Look::kTotal},
              {"", Look::kTotal},
              {sheet.sum(header + 1, last, kSaving), format_for(bill), Look::kTotal}});
@@ -186,12 +185,13 @@ void add_jobs(Sheet& sheet, const Advice& advice, const std::vector<JobChange>& 
 
 // A line of a terminal has room for a job's whole change only in these words.
 std::string in_short(const std::string& phrase) {
-  static const std::array<std::pair<std::regex, const char*>, 4> kShorter = {
+  static const std::array<std::pair<std::regex, const char*>, 5> kShorter = {
       {{std::regex(" that falls? back to on-demand"), " with fallback"},
        {std::regex(R"(^\d+ (\w+): (\d+) on-demand and (\d+) spot with fallback)"),
         "$2 on-demand and $3 spot $1"},
        {std::regex(R"( nodes or \d+ other types)"), " or the like"},
-       {std::regex("^a mix of | nodes$"), ""}}};
+       {std::regex(R"(^a mix of (\S+) and (\S+) nodes$)"), "$1 or $2"},
+       {std::regex(" nodes$"), ""}}};
   std::string text = phrase;
   for (const auto& [words, shorter] : kShorter) text = std::regex_replace(text, words, shorter);
   return text;
@@ -227,6 +227,7 @@ Approval::Approval(const StudyResult& result, const Advice& advice, Lead lead,
   sheet_.add({{title_.text, Look::kTitle}});
   sheet_.add({{lead_.text, Look::kLead}});
   sheet_.add_notes(lead_.more);
+  sheet_.add_notes(lead_.risks);
   first_table_row_ = sheet_.add();
   BillWriter bill(advice, sheet_, inputs_);
   bill.write();
@@ -266,7 +267,8 @@ Table Approval::bill_table() const {
 Page Approval::job_table() const {
   std::vector<JobChange> changes = changes_in(advice_);
   const Words common = take_common_phrases(changes);
-  for (JobChange& change : changes) change.phrases = mapped(change.phrases, in_short);
+  for (JobChange& change : changes)
+    change.phrases = {fmt::format("{}", fmt::join(mapped(change.phrases, in_short), "; "))};
   const YearlyBill bill(advice_);
   Sheet sheet;
   add_jobs(sheet, advice_, changes, kMostJobsOnAScreen, bill.today - bill.after);
@@ -279,9 +281,9 @@ Page Approval::job_table() const {
     };
     add({"", allowance_label(advice_)}, bill.allowance);
     table.strong_rows = {table.rows.size()};
-    add({"Expected", ""}, bill.expected_saving());
+    add({"Expected saving", ""}, bill.expected_saving());
   }
-  table.wraps = false;
+  // Its cells wrap, since a change that is cut short cannot be made.
   table.spare_columns = {"Slow runs finish", title_of_misses(advice_)};
   Page page = {std::move(table)};
   if (!common.empty())

@@ -27,7 +27,7 @@ std::string order_text(const Advice& advice, LeadStyle style) {
                          phrases[0] == "no pool" ? "the pool" : phrases[0].substr(3), name);
     if (phrases.size() < 3) return fmt::format("{} {}{}.", verb, change_text(phrases), name);
     return fmt::format("{} {}{}. Also use {}.", verb, phrases.front(), name,
-                       listed(Words(phrases.begin() + 1, phrases.end())));
+                       change_text({phrases.begin() + 1, phrases.end()}));
   }
   const std::size_t changed = changes_in(advice).size();
   const std::string jobs =
@@ -39,14 +39,13 @@ std::string order_text(const Advice& advice, LeadStyle style) {
                      : fmt::format("all {} jobs", grouped(changed));
   if (!style.names_the_policy)
     return fmt::format("{} {}.", is_tried ? "Try changing" : "Change", jobs);
-  std::size_t moved = 0;
-  for_each_job(policy, advice.today(),
-               [&](const auto& /*job*/, const auto& after, const auto& before) {
-                 moved += after.uses_spot && !before.uses_spot ? 1 : 0;
-               });
-  const std::string effect = moved == changed ? ", which moves the workers of " + jobs + " to spot"
-                                              : ", which changes " + jobs;
-  return fmt::format("{} the policy {}{}.", verb, name_of(policy), changed > 0 ? effect : "");
+  const double on_spot = spot_share(policy.tallies);
+  const std::string effect =
+      on_spot > spot_share(advice.today().tallies) + 0.01
+          ? fmt::format(", and puts {} of all worker hours on spot", whole_percent(on_spot))
+          : "";
+  return fmt::format("{} the policy {}.{}", verb, name_of(policy),
+                     changed > 0 ? fmt::format(" It changes {}{}.", jobs, effect) : "");
 }
 
 std::string effect_on_the_bill(double saving, double bill, const std::string& amount) {
@@ -56,8 +55,8 @@ std::string effect_on_the_bill(double saving, double bill, const std::string& am
 }
 
 std::string effect_on_penalties(double avoided, const std::string& amount) {
-  return fmt::format("Beside the bill, it {} {} in SLA penalties.", avoided > 0 ? "avoids" : "adds",
-                     amount);
+  return fmt::format("It {} about {} in SLA penalties, outside the bill.",
+                     avoided > 0 ? "also avoids" : "adds", amount);
 }
 
 void add_money_of_a_period(const Advice& advice, Lead& lead) {
@@ -84,7 +83,7 @@ void add_money_of_a_period(const Advice& advice, Lead& lead) {
   const double avoided =
       mean(&Advice::InCondition::today, penalties) - mean(&Advice::InCondition::advised, penalties);
   if (std::abs(avoided) > kLeastShareWorthTelling * today)
-    lead.more.push_back(effect_on_penalties(avoided, text(avoided)));
+    (avoided > 0 ? lead.more : lead.risks).push_back(effect_on_penalties(avoided, text(avoided)));
 }
 
 std::string range_text(const Advice& advice, double saving) {
@@ -100,10 +99,11 @@ std::string range_text(const Advice& advice, double saving) {
   if (text(low) == text(high)) return "";
   if (saving < 0)
     return low < saving && text(low) != text(saving)
-               ? fmt::format(" The rise could reach {}.", text(low))
+               ? fmt::format("The rise could reach {} a year.", text(low))
                : "";
-  return low >= 0 ? fmt::format(" The likely range (80%) is {} to {}.", text(low), text(high))
-                  : fmt::format(" The likely range (80%) is from a loss of {} to a saving of {}.",
+  return low >= 0 ? fmt::format("The saving is 80% likely to be between {} and {} a year.",
+                                text(low), text(high))
+                  : fmt::format("The result is 80% likely to be between a {} loss and a {} saving.",
                                 text(low), text(high));
 }
 
@@ -111,28 +111,23 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
   const YearlyBill bill(advice);
   const double saving = bill.round(bill.expected_saving());
   const std::string amount = fmt::format("about {} a year", bill.text(std::abs(saving)));
-  lead.more.push_back(effect_on_the_bill(saving, bill.today, amount) + range_text(advice, saving));
+  lead.more.push_back(effect_on_the_bill(saving, bill.today, amount));
+  lead.risks.push_back(range_text(advice, saving));
   Words sentences;
   if (saving < 0 && advice.own_outlook() != nullptr && advice.course.mean().cash > 0)
-    sentences.emplace_back("In a rough market it would cut the bill instead.");
+    sentences.emplace_back("If your reclaim rate is high, it cuts the bill instead.");
   const double avoided =
       bill.round(bill.round(bill.penalties.today) - bill.round(bill.penalties.after));
   const bool nets_out = avoided < 0 && saving + avoided > 0;
-  if (nets_out) {
-    sentences.push_back(
-        fmt::format("{} {} a year in SLA penalties, which leaves {}.",
-                    bill.round(bill.allowance) != 0 && advice.own_outlook() != nullptr
-                        ? "Averaged over all likely reclaim rates, late runs add"
-                        : "Late runs add",
-                    bill.text(-avoided), bill.text(saving + avoided)));
-    const double if_kept = kMonthsPerYear * (monthly(advice.policy(), kPenaltyCost) -
-                                             monthly(advice.today(), kPenaltyCost));
-    if (advice.action == Action::kTry && if_kept > -2 * avoided)
-      sentences.push_back(fmt::format("Without reverting, they would add {} in the usual market.",
-                                      bill.text(if_kept)));
-  } else if (avoided != 0) {
-    sentences.push_back(effect_on_penalties(avoided, bill.text(std::abs(avoided)) + " a year"));
-  }
+  if (avoided != 0)
+    (avoided > 0 ? sentences : lead.risks)
+        .push_back(effect_on_penalties(avoided, bill.text(std::abs(avoided)) + " a year"));
+  const double if_kept = kMonthsPerYear * (monthly(advice.policy(), kPenaltyCost) -
+                                           monthly(advice.today(), kPenaltyCost));
+  if (avoided < 0 && if_kept < -0.8 * avoided)
+    lead.risks.back() += " That figure includes the risk of more reclaims.";
+  if (nets_out && advice.action == Action::kTry && if_kept > -2 * avoided)
+    lead.risks.back() += fmt::format(" If you never revert, they are {}.", bill.text(if_kept));
   lead.figures = {{saving >= 0 ? "Cash saved a year" : "Added cash a year",
                    bill.text(std::abs(saving)), "of " + bill.text(bill.today) + " today"}};
   const double once = advice.policy().facts.one_off_cost;
@@ -161,9 +156,9 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
                                               chance_text(advice.outlook->chance_sla_holds))
                                 : "in your real market"});
   if (advice.action == Action::kTry)
-    lead.figures.push_back({"At risk in the trial",
+    lead.figures.push_back({"Cost of a bad trial",
                             rough_money(advice.outlook->trial->at_risk + once, bill.currency),
-                            once > 0 ? "with the one-off cost" : "19 times in 20"});
+                            once > 0 ? "with the one-off cost" : "1 trial in 20 costs more"});
 }
 
 std::string error_text(const NewError& error) {
@@ -173,8 +168,10 @@ std::string error_text(const NewError& error) {
         "it lets the driver{} run on spot, where one reclaim ends the run. `spotsim optimize` "
         "looks for a setup that avoids that",
         job);
-  return fmt::format("`spotsim check` would fail{}: {}",
-                     error.job.empty() ? "" : " for " + error.job, error.message);
+  const std::string subject = error.job.empty() ? "the job" : "the job " + in_quotes(error.job);
+  if (error.rule == "on-demand-base")
+    return subject + " would then have fewer on-demand workers than its lane requires";
+  return fmt::format("{} would then fail `spotsim check`: {}", subject, error.message);
 }
 
 bool is_in_doubt(const PolicyResult& policy, const Advice& advice) {
@@ -231,7 +228,9 @@ std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadSty
                        whole_percent(1 - job.facts.target));
   }
   if (other.verdict() == Verdict::kMisses)
-    return fmt::format("{}, but {} runs are then late or fail.", opening, misses_of(other));
+    return fmt::format("{}, but then {} {} {}.", opening, misses_of(other),
+                       other.facts.is_stream ? "periods" : "runs",
+                       other.facts.is_stream ? "fall behind" : "are late or fail");
   if (risks_memory(other, today)) return opening + ", but the job may then run out of memory.";
   if (const auto error = new_error(other, today))
     return fmt::format("{}, but {}.", opening, error_text(*error));
@@ -241,9 +240,9 @@ std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadSty
   const std::string& currency = today.facts.currency;
   const double yearly = kMonthsPerYear * (monthly_bill(today) - monthly_bill(other));
   if (advice.changes() && yearly > 0 && monthly_bill(advice.policy()) < monthly_bill(today))
-    return name + " saves more at the usual reclaim rate, but is less safe if yours is higher.";
+    return name + " saves more at the assumed reclaim rate, but loses more if yours is higher.";
   return fmt::format(
-      "{} in the usual market. That is too little for {}the risk of more reclaims.",
+      "{} at the assumed reclaim rate. That does not cover {}the risk that your rate is higher.",
       yearly > 0 ? fmt::format("{} would save about {} a year", name, rough_money(yearly, currency))
                  : opening,
       other.facts.one_off_cost > 0
@@ -286,15 +285,22 @@ Lead lead_of(const Advice& advice, LeadStyle style) {
     const bool has_a_year = style.is_yearly && advice.policy().facts.runs_per_month > 0;
     has_a_year ? add_money_of_a_year(advice, lead) : add_money_of_a_period(advice, lead);
   }
-  for (const Words& more : {trial_sentences(advice), risk_sentences(advice)})
-    lead.more.insert(lead.more.end(), more.begin(), more.end());
+  std::ranges::move(trial_sentences(advice), std::back_inserter(lead.more));
+  const Words of_the_market = market_sentences(advice);
+  lead.risks.insert(lead.risks.begin() + (lead.risks.empty() ? 0 : 1), of_the_market.begin(),
+                    of_the_market.end());
+  std::ranges::move(risk_sentences(advice),
+                    std::back_inserter(advice.changes() ? lead.risks : lead.more));
+  if (std::string reason = reason_to_pay_more(advice); !reason.empty())
+    lead.more.push_back(std::move(reason));
+  std::erase(lead.risks, "");
   const PolicyResult* const other = advice.runner_up;
   if (advice.changes() && other != nullptr && advice.by_condition.size() == 1) {
     const std::string remark = remark_on(*other, advice.today(), advice);
     if (remark == "fails check" || is_in_doubt(*other, advice) ||
         (advice.runner_up_wins_in_the_usual_market &&
          cost_of_a_run(*other) < cost_of_a_run(advice.policy())))
-      lead.more.push_back(why_it_lost(*other, advice, style));
+      lead.risks.push_back(why_it_lost(*other, advice, style));
   }
   lead.is_bad_news = advice.policy().verdict() == Verdict::kMisses;
   return lead;

@@ -15,8 +15,12 @@ Lead lead_of(const Advice& advice, LeadStyle style);
 
 // Says how the advice bears on the time of a run and on the SLA.
 Words risk_sentences(const Advice& advice);
-// Says when to go back, and how likely the advice is to work out.
+// Says when to go back.
 Words trial_sentences(const Advice& advice);
+// Says how likely the advice is to work out, given that the reclaim rate is not known.
+Words market_sentences(const Advice& advice);
+// Gives nothing unless the advice costs more than today's setup, for the sake of the SLA.
+std::string reason_to_pay_more(const Advice& advice);
 
 // It reads like "nightly: 24 x m5d.2xlarge, due in 9h".
 Page title_of(const StudyResult& result, const Advice& advice);

@@ -48,14 +48,14 @@ std::string time_text(const PolicyResult& policy, const PolicyResult& today) {
   const std::string change =
       std::abs(longer) < least
           ? "A run takes as long as today"
-          : fmt::format("A run ends {} {} on average", rough_duration(std::abs(longer)),
-                        longer > 0 ? "later" : "sooner");
+          : fmt::format("A run takes {} {} on average", rough_duration(std::abs(longer)),
+                        longer > 0 ? "longer" : "less");
   if (delay < least || std::abs(longer) < least) return change + ".";
   if (std::abs(longer - delay) < least)
-    return fmt::format("A run ends {} later on average: {}.", rough_duration(delay),
+    return fmt::format("A run takes {} longer on average: {}.", rough_duration(delay),
                        causes_of_the_delay(policy));
-  return fmt::format("{}, {} {} lost to reclaims.", change,
-                     longer > delay ? "including" : "even with", rough_duration(delay));
+  if (longer <= delay) return change + ".";
+  return fmt::format("{}. Reclaims cause {} of that.", change, rough_duration(delay));
 }
 
 std::string misses_text(const PolicyResult& policy, const PolicyResult& today) {
@@ -98,12 +98,11 @@ std::string jobs_text(const PolicyResult& policy, const PolicyResult& today) {
           ? (has_deadlines(policy)
                  ? "No simulated run was late or failed."
                  : "No simulated run failed. No job has a deadline, so lateness was not tested.")
-          : fmt::format("Expect {} runs {} to {}.{}", misses_of(policy),
-                        period_of(policy.facts).name,
+          : fmt::format("Expect {} {} to {}{}.",
+                        policy.mean(kMisses) > 0 ? misses_of(policy) : "no",
+                        misses_of(policy).ends_with('%') ? "of runs" : "runs",
                         has_deadlines(policy) ? "be late or fail" : "fail",
-                        &policy == &today ? ""
-                                          : fmt::format(" Today it is {} of them.",
-                                                        split(misses_of(today), ' ').front()));
+                        &policy == &today ? "" : ", against " + misses_of(today) + " today");
   if (!over.empty())
     text += fmt::format(
         " The SLA is missed by {}{}.", some_of(over),
@@ -135,17 +134,6 @@ std::string memory_text(const Advice& advice) {
     return "Runs fail because shuffle files and spill fill a node's disks. Add nodes, or raise the "
            "size or the sizeLimit of their volumes.";
   return memory_shortfall(policy.facts.memory, advice.today().facts.memory);
-}
-
-std::string reason_to_pay_more(const Advice& advice) {
-  const PolicyResult& today = advice.today();
-  if (advice.by_condition.size() > 1 || cost_of_a_run(advice.policy()) <= cost_of_a_run(today) ||
-      breaches_of(today, advice.proof) == 0)
-    return "";
-  return today.verdict() == Verdict::kMisses || std::ranges::any_of(today.jobs, is_over_its_sla)
-             ? "The reason to pay more is that today's setup misses the SLA."
-             : "The reason to pay more is that today's setup is at the SLA's limit, with no "
-               "margin.";
 }
 
 std::string conditions_text(const Advice& advice) {
@@ -202,12 +190,23 @@ std::string with_its_article(const std::string& chance) {
 }
 
 std::string length_text(const scenario::Facts& facts, int runs) {
-  if (facts.jobs == 0 && !facts.is_stream) return counted(runs, "run");
+  if (facts.jobs == 0 && !facts.is_stream) return runs == 1 ? "run" : counted(runs, "run");
   const double hours = runs * estate::kHoursPerMonth / facts.runs_per_month;
   return hours >= 48 ? counted(std::round(hours / 24), "day") : duration_text(3600 * hours);
 }
 
 }  // namespace
+
+std::string reason_to_pay_more(const Advice& advice) {
+  const PolicyResult& today = advice.today();
+  if (advice.by_condition.size() > 1 || cost_of_a_run(advice.policy()) <= cost_of_a_run(today) ||
+      breaches_of(today, advice.proof) == 0)
+    return "";
+  return today.verdict() == Verdict::kMisses || std::ranges::any_of(today.jobs, is_over_its_sla)
+             ? "The reason to pay more is that today's setup misses the SLA."
+             : "The reason to pay more is that today's setup is at the SLA's limit, with no "
+               "margin.";
+}
 
 Words risk_sentences(const Advice& advice) {
   const PolicyResult& policy = advice.policy();
@@ -224,7 +223,7 @@ Words risk_sentences(const Advice& advice) {
   const bool is_of_today = !advice.changes() && advice.by_condition.size() == 1;
   if (is_of_today || advice.own_outlook() != nullptr) {
     lines.back().front() = lower_case(lines.back().substr(0, 1)).front();
-    lines.back().insert(0, is_of_today ? "With today's setup, " : "In the usual market, ");
+    lines.back().insert(0, is_of_today ? "With today's setup, " : "At the assumed reclaim rate, ");
   }
   // A run that stops where its log did proves nothing.
   if (policy.jobs.empty() && !policy.facts.memory.failure.empty() && policy.tallies.misses() == 0)
@@ -233,8 +232,7 @@ Words risk_sentences(const Advice& advice) {
   if (advice.changes() && !advice.outlook && policy.facts.uses_spot &&
       policy.facts.uncertainty > 0 && advice.by_condition.size() == 1)
     lines.emplace_back(
-        "Your reclaim rate may be higher than assumed. `spotsim roi` allows for that.");
-  lines.push_back(reason_to_pay_more(advice));
+        "Your nodes may be reclaimed more often than assumed. `spotsim roi` prices that risk.");
   lines.push_back(errors_text(advice));
   std::erase(lines, "");
   return lines;
@@ -250,38 +248,41 @@ Words trial_sentences(const Advice& advice) {
   if (outlook->observed && !outlook->observed->fit)
     lines.emplace_back(
         "The observed runs differ from the prediction. Check that the scenario describes them.");
-  if (advice.action == Action::kTry) {
-    const Trial& trial = *outlook->trial;
-    const double most = trial.stop_at_reclaims - 1;
-    const double at_risk = trial.at_risk + outlook->facts.one_off_cost;
-    lines.push_back(fmt::format(
-        "Revert if {} reclaimed during a trial of {}.",
-        most == 0 ? "any node is"
-                  : fmt::format("more than {} {}", counted(most, "node"), most == 1 ? "is" : "are"),
-        length_text(outlook->facts, trial.runs)));
-    lines.push_back(fmt::format(
-        "The chance that you must revert is {}. The saving already includes that risk. {}",
-        chance_text(trial.chance_of_going_back),
-        at_risk < 1
-            ? "The trial should cost no more than today's runs."
-            : fmt::format("If the trial goes badly, you lose about {}{}.",
-                          rough_money(at_risk, outlook->facts.currency),
-                          outlook->facts.one_off_cost > 0 ? ", including the one-off cost" : "")));
-  }
-  if (!advice.policy().facts.uses_spot || advice.policy().verdict() == Verdict::kMisses)
-    return lines;
-  const char* const whose = outlook->facts.jobs > 1 ? "a job's" : "the";
-  const std::string risk = chance_text(1 - advice.chance_sla_holds);
-  constexpr double kGoesWithoutSaying = 0.95;
-  if (advice.action != Action::kTry) {
+  if (advice.action != Action::kTry) return lines;
+  const double most = outlook->trial->stop_at_reclaims - 1;
+  lines.push_back(fmt::format(
+      "Revert if {} reclaimed during the first {}.",
+      most == 0
+          ? "any node is"
+          : fmt::format("more than {} in all {}", counted(most, "node"), most == 1 ? "is" : "are"),
+      length_text(outlook->facts, outlook->trial->runs)));
+  return lines;
+}
+
+Words market_sentences(const Advice& advice) {
+  const Outlook* const outlook = advice.own_outlook();
+  if (outlook == nullptr) return {};
+  Words lines;
+  const bool is_tried = advice.action == Action::kTry;
+  if (is_tried) {
+    const double once = outlook->facts.one_off_cost;
+    const double at_risk = outlook->trial->at_risk + once;
     lines.push_back(
-        fmt::format("There is {} chance that reclaims are frequent enough to break {} SLA.",
-                    with_its_article(risk), whose));
-  } else if (outlook->chance_sla_holds <= kGoesWithoutSaying) {
-    lines.push_back(fmt::format(
-        "If the trial passes, the chance that reclaims break {} SLA later is {}{}.", whose, risk,
-        advice.chance_sla_holds <= kGoesWithoutSaying ? ", so keep watching for late runs" : ""));
+        fmt::format("There is {} chance that you must revert.",
+                    with_its_article(chance_text(outlook->trial->chance_of_going_back))));
+    if (at_risk >= 1)
+      lines.back() += fmt::format(" If the trial goes badly, you lose about {}{}.",
+                                  rough_money(at_risk, outlook->facts.currency),
+                                  once > 0 ? ", including the one-off cost" : "");
   }
+  constexpr double kGoesWithoutSaying = 0.96;
+  if (!advice.policy().facts.uses_spot || advice.policy().verdict() == Verdict::kMisses ||
+      (is_tried && advice.chance_sla_holds > kGoesWithoutSaying))
+    return lines;
+  lines.push_back(fmt::format("{} {} chance that your reclaim rate is too high for {} SLA.",
+                              is_tried ? "Even after a good trial, there is" : "There is",
+                              with_its_article(chance_text(1 - advice.chance_sla_holds)),
+                              outlook->facts.jobs > 1 ? "a job's" : "the"));
   return lines;
 }
 

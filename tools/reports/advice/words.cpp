@@ -117,12 +117,15 @@ std::string remark_on(const PolicyResult& policy, const PolicyResult& today, con
   if (policy.verdict() == Verdict::kMisses || std::ranges::any_of(policy.jobs, is_over_its_sla))
     return fills_disks(policy) ? "disks fill up" : "breaks the SLA";
   if (policy.facts.is_a_what_if) return "a what-if";
+  if (policy.mean(kSlaMissRate) > 1 - policy.facts.target + 1e-12) return kLikelyBreaks;
   if (risks_memory(policy, today)) return "memory may run out";
   if (const auto error = new_error(policy, today)) {
     if (error->rule == "spot-driver") return "driver on spot";
     return error->rule == "no-fallback" ? "no fallback" : "fails check";
   }
-  if (policy.mean(kSlaMissRate) > 1 - policy.facts.target + 1e-12) return kLikelyBreaks;
+  if (advice.by_condition.size() == 1 && cost_of_a_run(policy) >= cost_of_a_run(advice.policy()) &&
+      bill_of_a_run(policy) < (1 - kNearTie) * bill_of_a_run(advice.policy()))
+    return "penalties cost more";
   if (&policy == &today || advice.by_condition.size() > 1 ||
       cost_of_a_run(policy) >= cost_of_a_run(advice.policy()))
     return policy.facts.changes_code ? "needs new code"
@@ -137,7 +140,7 @@ std::string remark_on(const PolicyResult& policy, const PolicyResult& today, con
   const double margin = advice.changes() ? kNearTie : policy.facts.min_saving;
   return cost_of_a_run(policy) > (1 - margin) * cost_of_a_run(advice.policy())
              ? "gains little"
-             : "less safe if reclaims rise";
+             : "loses more if reclaims rise";
 }
 
 double spot_share(const Tallies& totals) {
@@ -195,9 +198,9 @@ std::string misses_of(const PolicyResult& policy) {
   if (policy.jobs.empty())
     return fmt::format("{} of {}", grouped(policy.tallies.misses()),
                        grouped(policy.tallies.runs()));
-  const double misses = policy.mean(kMisses);
-  const int decimals = misses == 0 || misses >= 10 ? 0 : std::max(1, decimals_for(misses, 1));
-  return fmt::format("{} of {}", grouped(misses, decimals), grouped(policy.mean(kRuns)));
+  const double rate = policy.mean(kMisses) / std::max(1e-9, policy.mean(kRuns));
+  if (rate == 0 || rate > 0.1) return rate == 0 ? "none" : whole_percent(rate);
+  return "1 in " + grouped(rounded_to(1 / rate, decimals_for(1 / rate, 2)));
 }
 
 std::string some_of(Words names, std::size_t most) {

@@ -50,10 +50,10 @@ YearlyBill::YearlyBill(const Advice& advice) : currency(advice.today().facts.cur
     today += round(each.today);
     after += round(each.after);
   }
-  penalties = line("SLA penalties, beside the bill", kPenaltyCost, /*grows_with_runs=*/true);
+  penalties = line("SLA penalties, not on the bill", kPenaltyCost, /*grows_with_runs=*/true);
   // They rest on the same markets as the expected saving.
   if (round(allowance) == 0) return;
-  penalties.label = "SLA penalties, averaged like the saving";
+  penalties.label = "Expected SLA penalties, not on the bill";
   penalties.after = std::max(0.0, penalties.today - advice.course.mean().penalties);
 }
 

@@ -73,7 +73,7 @@ void add_parts(Page& page, const Optimum& optimum) {
   }
   page.insert(page.end(), {Heading{"What each part of the change is worth"}, std::move(parts),
                            Note{"Each part was left out in turn, so they need not add up. A part "
-                                "that saves nothing protects the SLA in rough markets."}});
+                                "that saves nothing protects the SLA if reclaims rise."}});
 }
 
 std::string checkpoints_text(const Optimum& optimum) {
@@ -123,7 +123,7 @@ void add_search(Page& page, const Optimum& optimum) {
   if (optimum.confidence)
     notes.push_back(
         fmt::format("The SLA was judged in a market that is rougher than {:g}% of the possible "
-                    "ones. The figures are those of the usual market.",
+                    "ones. The figures hold at the assumed reclaim rate.",
                     100 * *optimum.confidence));
   if (optimum.with_checkpoints) notes.push_back(checkpoints_text(optimum));
   std::copy_n(optimum.passed_over.begin(), std::min(optimum.passed_over.size(), kMostPassedOver),

@@ -34,14 +34,16 @@ std::optional<std::size_t> undecided_rival(const Optimum& optimum) {
 
 void add_what_the_search_left_open(const Optimum& optimum, Lead& lead) {
   if (const auto rival = undecided_rival(optimum)) {
-    lead.more.push_back(fmt::format(
-        "{} may meet the SLA{}, but it needs more runs to prove that: {}.",
-        optimum.best ? fmt::format("Another setup costs {} less than this one. It",
-                                   whole_percent(1 - cost_of_a_run(optimum.result(*rival)) /
-                                                         cost_of_a_run(optimum.advice->policy())))
-                     : "One setup",
-        optimum.best ? " too" : "",
-        more_runs_for(optimum.finalists[*rival].judged, optimum.risk_of_a_wrong_verdict)));
+    (lead.risks.empty() ? lead.more : lead.risks)
+        .push_back(fmt::format(
+            "{} may meet the SLA{}, but it needs more runs to prove that: {}.",
+            optimum.best
+                ? fmt::format("Another setup costs {} less than this one. It",
+                              whole_percent(1 - cost_of_a_run(optimum.result(*rival)) /
+                                                    cost_of_a_run(optimum.advice->policy())))
+                : "One setup",
+            optimum.best ? " too" : "",
+            more_runs_for(optimum.finalists[*rival].judged, optimum.risk_of_a_wrong_verdict)));
   } else if (const std::string& failure = optimum.result(0).facts.memory.failure;
              !optimum.best && !failure.empty()) {
     lead.more.push_back(
@@ -97,7 +99,10 @@ Words settings_in(const Optimum& optimum) {
        settings_table(optimum.finalists[0], optimum.finalists[*optimum.best]).rows) {
     const std::string line =
         fmt::format("{}: {}{}", row[0], row[2], row[1] == "not set" ? "" : " (now " + row[1] + ")");
-    std::ranges::move(wrapped(line, kTerminalColumns - 2), std::back_inserter(lines));
+    const bool counts_the_driver = row[0].ends_with(".first_on_demand") && row[2] != "0";
+    std::ranges::move(
+        wrapped(line + (counts_the_driver ? ", counting the driver" : ""), kTerminalColumns - 2),
+        std::back_inserter(lines));
   }
   return lines;
 }
@@ -131,8 +136,8 @@ Table before_and_after(const Optimum& optimum) {
   const Words after = {"After", bill.text(bill.after), bill.text(bill.today - bill.after)};
   std::ranges::copy(after, table.rows[1].begin());
   if (bill.round(bill.allowance) == 0) return table;
-  table.rows[1][0] = "After, in the usual market";
-  table.rows.push_back({"Expected, over all markets",
+  table.rows[1][0] = "After, at the assumed reclaim rate";
+  table.rows.push_back({"After, with a reserve for more reclaims",
                         bill.text(bill.today - bill.expected_saving()),
                         bill.text(bill.expected_saving())});
   return table;
@@ -192,6 +197,7 @@ Lead lead_of(const Optimum& optimum) {
     lead.is_bad_news = true;
     lead.figures.clear();
     lead.more.clear();
+    lead.risks.clear();
   }
   if (optimum.patch && optimum.best)
     lead.more.insert(lead.more.begin(), optimum.patch->conditions.begin(),

@@ -46,7 +46,7 @@ Page first_screen(const Advised& plan) {
               {std::move(overview.table), Bullets{std::move(facts)},
                Note{fmt::format("{}", fmt::join(main_assumptions(*advice, overview.shown), " "))},
                NextSteps{{"`spotsim optimize` to choose for each job",
-                          "`spotsim roi` for a year in calm and rough markets",
+                          "`spotsim roi` for a year's saving and its risk",
                           "--details for each job, the quotas, the pools and the budget"}}});
   return page;
 }

@@ -241,9 +241,9 @@ class Screen {
   std::optional<std::string> remark_on(const JobProfile& job) const {
     if (const auto& slower = job.with_more_time) {
       return fmt::format(
-          "{} could cost {} less if its longest run may take {} in place of {}: try --slowdown {}.",
-          job.name, whole_percent(slower->saving.mean), rough_duration(slower->better->longest_s),
-          rough_duration(slower->current.longest_s),
+          "If you let {} take {} instead of {}, it could cost {} less: try --slowdown {}.",
+          job.name, rough_duration(slower->better->longest_s),
+          rough_duration(slower->current.longest_s), whole_percent(slower->saving.mean),
           whole_percent(more_time_than(profile_.request.sizing.slowdown)));
     }
     if (job.is_resized()) return std::nullopt;
@@ -299,7 +299,7 @@ class Screen {
         unpriced > 0)
       text += fmt::format(" No price is known for {}.", counted(unpriced, "run"));
     if (!profile_.skipped.empty())
-      text += fmt::format(" It skips {}.", counted(profile_.skipped.size(), "file"));
+      text += fmt::format(" spotsim skipped {}.", counted(profile_.skipped.size(), "file"));
     if (shown_.size() < profile_.jobs.size())
       text += fmt::format(" The table has the {} most wasteful jobs.", shown_.size());
     const auto risky = std::ranges::find_if(

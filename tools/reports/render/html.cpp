@@ -86,11 +86,18 @@ std::string cells_of(const Words& cells, std::string_view name, const Table& tab
 }
 
 // The first sentence is the headline, and the rest is in smaller type.
+std::string list_of(const Words& items) {
+  std::string out = "<ul>\n";
+  for (const std::string& item : items) out += element("li", item);
+  return out + "</ul>\n";
+}
+
 std::string lead_of(const Lead& lead) {
   const std::size_t stop = lead.text.find(". ");
   std::string out = element("p", lead.text.substr(0, stop == std::string::npos ? stop : stop + 1));
   if (stop != std::string::npos) out += element("p", lead.text.substr(stop + 2));
   for (const std::string& line : lead.more) out += element("p", line);
+  if (!lead.risks.empty()) out += list_of(lead.risks);
   if (lead.figures.empty()) return out;
   out += "<dl>\n";
   for (const KeyFigure& figure : lead.figures) {
@@ -123,11 +130,7 @@ struct Layout {
   std::string operator()(const Note& note) const { return element("aside", note.text); }
   std::string operator()(const NextSteps& /*for_a_terminal*/) const { return ""; }
   std::string operator()(const Lead& /*in_the_header*/) const { return ""; }
-  std::string operator()(const Bullets& bullets) const {
-    std::string out = "<ul>\n";
-    for (const std::string& item : bullets.items) out += element("li", item);
-    return out + "</ul>\n";
-  }
+  std::string operator()(const Bullets& bullets) const { return list_of(bullets.items); }
   std::string operator()(const Verbatim& verbatim) const {
     std::string out = "<pre>";
     for (const std::string& line : split(trimmed(verbatim.text), '\n')) {

@@ -92,13 +92,18 @@ struct KeyFigure {
 // it first, under the title.
 struct Lead {
   std::string in_one_paragraph() const {
-    return more.empty() ? text : fmt::format("{} {}", text, fmt::join(more, " "));
+    std::string all = text;
+    for (const Words* const lines : {&more, &risks}) {
+      for (const std::string& line : *lines) all += " " + line;
+    }
+    return all;
   }
 
   std::string text;
   std::vector<KeyFigure> figures;
   bool is_bad_news = false;
-  Words more;  // Each of these starts a line of its own.
+  Words more;   // Each of these starts a line of its own.
+  Words risks;  // These follow as a list.
 };
 
 // What a person reads, before it is laid out. Every string is plain text, never markup.

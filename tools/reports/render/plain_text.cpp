@@ -124,7 +124,7 @@ struct TerminalLayout {
     const auto tone = lead.is_bad_news ? fmt::terminal_color::red : fmt::terminal_color::green;
     std::string out = styled(indented(lead.text, ""), fmt::emphasis::bold | fg(tone));
     for (const std::string& line : lead.more) out += indented(line, "");
-    return out;
+    return out + (*this)(Bullets{lead.risks});
   }
   std::string operator()(const Chart& chart) const {
     const Timeline* const timeline = std::get_if<Timeline>(&chart.data);
@@ -195,7 +195,10 @@ struct MarkdownLayout {
     return block.text.empty() ? "" : escaped(block.text) + "\n";
   }
   std::string operator()(const NextSteps& /*for_a_terminal*/) const { return ""; }
-  std::string operator()(const Lead& lead) const { return escaped(lead.in_one_paragraph()) + "\n"; }
+  std::string operator()(const Lead& lead) const {
+    const std::string answer = Lead{.text = lead.text, .more = lead.more}.in_one_paragraph();
+    return escaped(answer) + "\n" + (lead.risks.empty() ? "" : "\n" + (*this)(Bullets{lead.risks}));
+  }
   std::string operator()(const Chart& chart) const {
     const Timeline* const timeline = std::get_if<Timeline>(&chart.data);
     if (timeline == nullptr) return "";

@@ -39,8 +39,8 @@ Page first_screen(const RoiResult& result) {
        {main_assumptions(advice),
         result.sweep.has_calendar() ? coverage_sentences(result.sweep) : result.cautions})
     notes.insert(notes.end(), more.begin(), more.end());
-  NextSteps next{{"--out roi.html or --out roi.xlsx for a page to sign",
-                  "--details for the other policies and markets"}};
+  NextSteps next{
+      {"--out roi.html or --out roi.xlsx for a page to sign", "--details for the other policies"}};
   if (!result.was_searched)
     next.commands.insert(next.commands.begin() + 1, "--optimize to search for more");
   page.insert(page.end(), {Note{fmt::format("{}", fmt::join(notes, " "))}, std::move(next)});

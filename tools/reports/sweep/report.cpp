@@ -78,7 +78,7 @@ Page first_screen(const Advised& sweep) {
       page.end(),
       {lead_of(advice, {}), std::move(overview.table),
        Note{fmt::format("{}", fmt::join(main_assumptions(advice, overview.shown), " "))},
-       NextSteps{{"`spotsim roi` for a year in calm and rough markets",
+       NextSteps{{"`spotsim roi` for a year's saving and its risk",
                   "`spotsim optimize` to search sizes and types",
                   overview.rest.empty() ? "--details for intervals and prices"
                                         : "--details for intervals and " + overview.rest}}});

@@ -68,9 +68,8 @@ class Adviser {
  public:
   using PolicyOf = std::function<scenario::Policy(const PolicyResult&)>;
 
-  // The results came from these runs, and `policy_of` tells from which policy each did.
-  Adviser(const scenario::Study& study, PolicyOf policy_of, Runs runs)
-      : study_(study), policy_of_(std::move(policy_of)), runs_(runs) {}
+  // `policy_of` tells which policy a result is of. No other market gets more than these runs.
+  Adviser(const scenario::Study& study, PolicyOf policy_of, Runs runs);
 
   // Takes a quick look at the likeliest winners in all possible markets, and gives the best.
   Choice screen(Choices choices, Proof proof, const sim::Execution& execution) const;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "tools/studies/advice/advice.hpp"
@@ -9,6 +10,7 @@ namespace {
 
 constexpr std::size_t kMostScreened = 4;
 constexpr std::int64_t kMostRunsForSensitivity = 2000;
+constexpr std::int64_t kMostRunsForCauses = 1000;
 // No choice is worth more over all markets than so many times its saving in the usual one.
 constexpr double kMostThatCalmAdds = 1.25;
 
@@ -29,6 +31,14 @@ std::int64_t runs_for_a_quick_look(std::int64_t runs, const scenario::Facts& fac
 }
 
 }  // namespace
+
+// A horizon holds many runs of each job, so half of them show enough.
+Adviser::Adviser(const scenario::Study& study, PolicyOf policy_of, Runs runs)
+    : study_(study), policy_of_(std::move(policy_of)), runs_(runs) {
+  constexpr std::int64_t kFewestHorizons = 32;
+  if (study.has_calendar())
+    runs_.count = std::min(runs.count, std::max(kFewestHorizons, runs.count / 2));
+}
 
 std::optional<Outlook> Adviser::outlook(const Choice& choice, const Choice& today,
                                         std::int64_t runs, const sim::Execution& execution) const {
@@ -137,26 +147,31 @@ std::vector<SavingByCause> Adviser::causes(const Advice& advice,
   if (!scenario::choices_at(today.point)->empty()) return {};
   const scenario::Policy whole =
       policy_of_(advice.policy()).beneath({"", scenario::choices_at(advice.policy().point)});
-  const std::vector<scenario::Step> steps = study_.steps_to(whole, today.point);
-  const auto saved_by = [&](const PolicyResult& each) {
-    return Savings{bill_of_a_run(today) - bill_of_a_run(each),
-                   today.mean(kPenaltyCost) - each.mean(kPenaltyCost)} *
+  std::vector<scenario::Step> steps = study_.steps_to(whole, today.point);
+  const auto saved_by = [&](const PolicyResult& each, const PolicyResult& against) {
+    return Savings{bill_of_a_run(against) - bill_of_a_run(each),
+                   against.mean(kPenaltyCost) - each.mean(kPenaltyCost)} *
            (times_a_year(advice.policy().facts) / kMonthsPerYear);
   };
+  const Runs runs{runs_.seed, runs_.first,
+                  std::clamp<std::int64_t>(runs_.count / 2, 1, kMostRunsForCauses)};
+  std::vector<scenario::Case> cases = {study_.compile(policy_of_(today), today.point)};
+  std::erase_if(steps, [&](const scenario::Step& step) {
+    try {
+      cases.push_back(study_.compile(step.policy, today.point));
+    } catch (const InputError&) {
+      return true;  // It cannot be made without the next.
+    }
+    return false;
+  });
+  for (scenario::Case& each : cases) each = with_shared_work(std::move(each), runs.count);
+  const std::vector<PolicyResult> results =
+      steps.size() > 1 ? compare(cases, runs, execution) : std::vector{today, advice.policy()};
+  if (execution.stopped()) return {};
   std::vector<SavingByCause> causes;
   Savings so_far;
   for (const scenario::Step& step : steps) {
-    Savings next = saved_by(advice.policy());
-    try {
-      if (&step != &steps.back()) {
-        const auto results =
-            compare(std::vector{study_.compile(step.policy, today.point)}, runs_, execution);
-        if (execution.stopped()) return {};
-        next = saved_by(results.front());
-      }
-    } catch (const InputError&) {
-      continue;  // It cannot be made without the next.
-    }
+    const Savings next = saved_by(results[1 + (&step - steps.data())], results.front());
     if (next.total() == so_far.total()) continue;
     Cause cause = step.cause == Cause::kLeavingPools ? Cause::kPools : step.cause;
     if (cause == Cause::kSpot &&
@@ -167,6 +182,11 @@ std::vector<SavingByCause> Adviser::causes(const Advice& advice,
     known->monthly = known->monthly + next - so_far;
     so_far = next;
   }
+  // These were other runs than the advice had, so the largest cause takes up the difference.
+  const auto largest = std::ranges::max_element(
+      causes, {}, [](const SavingByCause& each) { return std::abs(each.monthly.cash); });
+  if (largest != causes.end())
+    largest->monthly = largest->monthly + saved_by(advice.policy(), today) - so_far;
   return causes;
 }
 

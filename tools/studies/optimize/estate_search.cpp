@@ -21,6 +21,7 @@ using scenario::Policy;
 
 constexpr int kMostConfirmations = 4;
 constexpr std::int64_t kRunsToSizeAJob = 60;
+constexpr std::int64_t kFewestTrials = 32;
 // A job is blamed if it is on the critical path of one late run in so many.
 constexpr std::int64_t kLeastBlameIn = 5;
 constexpr int kMostWeighedSingly = 12;
@@ -230,10 +231,13 @@ class EstateSearch {
 
   std::vector<PolicyResult> simulate(const std::vector<Picks>& each,
                                      const sim::Execution& execution, double score = 0) const {
+    // Fresh runs confirm the choice, and make it safer if these were too few.
+    const Runs runs{runs_.seed, runs_.first,
+                    std::min(runs_.count, std::max(kFewestTrials, runs_.count / 2))};
     const auto estates = mapped(each, [&](const Picks& one) {
-      return in_market(portfolio_.compile(policy_for(one)), score);
+      return with_shared_work(in_market(portfolio_.compile(policy_for(one)), score), runs.count);
     });
-    return compare(estates, runs_, execution);
+    return compare(estates, runs, execution);
   }
 
   // Spot saves nothing on hours that are paid for, so it may be best to move only the first few
@@ -343,7 +347,7 @@ void choose_for_each_job(const scenario::Study& study, Runs runs, const sim::Exe
     confirmed.policies = std::move(pair);
     confirmed.pairing = {2, 0};
     confirmed.runs_wanted = runs.count;
-    optimum.confirming_runs = runs;
+    optimum.confirming_runs = optimum.advising_runs = runs;
     optimum.choices.clear();
     for (std::size_t job = 0; job < choices.size(); ++job)
       optimum.choices.push_back(search.label_of(choices, job));

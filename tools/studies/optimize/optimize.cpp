@@ -8,6 +8,7 @@
 
 #include "tools/studies/optimize/cautions.hpp"
 #include "tools/studies/optimize/search.hpp"
+#include "tools/studies/outlook/markets.hpp"
 #include "tools/studies/runner/budget.hpp"
 #include "tools/studies/sweep/sweep.hpp"
 
@@ -16,20 +17,20 @@ namespace {
 
 using scenario::Policy;
 
-constexpr int kMostFinalists = 4;
-constexpr int kMostLooks = 3;  // Each look at the finalists has three times the runs.
-constexpr std::int64_t kMostConfirmingRuns = 100'000;
 constexpr double kRoughMarket = 0.9;  // It is rougher than this share of markets.
 
 // Says whether more runs may well confirm one that is cheaper than all that are confirmed.
 bool has_likely_rival(std::span<const PolicyResult> results, const StudyResult& judged) {
+  constexpr double kProvableShare = 0.85;  // The most runs can prove this share of allowed misses.
   double best = std::numeric_limits<double>::infinity();
   for (const PolicyResult& result : results) {
     if (result.verdict() == Verdict::kMeets) best = std::min(best, cost_of_a_run(result));
   }
   return std::ranges::any_of(results, [&](const PolicyResult& result) {
+    const Tallies& runs = judged.policies[&result - results.data()].tallies;
     return result.verdict() == Verdict::kUndecided &&
-           judged.policies[&result - results.data()].mean(kSlaMissRate) < 1 - result.facts.target &&
+           sim::proportion_at_least(runs.misses(), runs.runs(), 0.1) <
+               kProvableShare * (1 - result.facts.target) &&
            cost_of_a_run(result) < (1 - kWorthOfAPart) * best;
   });
 }
@@ -67,13 +68,6 @@ std::pair<std::vector<Finalist>, std::vector<PolicyResult>> confirmed(
   return {std::move(finalists), std::move(all.policies)};
 }
 
-// If `runs` is given, there is one look, at just so many.
-Confirmation confirmation_for(std::int64_t runs, double target) {
-  if (runs > 0) return {runs, runs, 0.05 / kMostFinalists};
-  runs = runs_for(30, target, 2000, 30'000);
-  return {runs, std::min(9 * runs, kMostConfirmingRuns), 0.05 / kMostFinalists / kMostLooks};
-}
-
 class OneJob {
  public:
   OneJob(const scenario::Study& scenario, Runs runs, Optimum& optimum)
@@ -100,10 +94,11 @@ class OneJob {
       return !scenario_.has_own_policies() || !policy.is_configuration();
     });
     Search search(space_, gate_, as_given_, rivals, seed_,
-                  effort_for(confirmation_, as_given_.facts.target), execution.part(0, 0.55));
+                  effort_for(confirmation_, as_given_.facts), execution.part(0, 0.55));
+    const Search::Entrants finalists = search.finalists();
     if (!execution.stopped()) search.report(optimum_);
     if (execution.stopped()) return;
-    confirm(search.finalists(kMostFinalists), execution.part(0.55, 0.7));
+    confirm(finalists, execution.part(0.55, 0.7));
     if (optimum_.finalists.empty()) return;
     const Adviser adviser = adviser_for(scenario_, optimum_);
     if (!optimum_.confidence) proof_ = proof_for(optimum_.result(0));
@@ -140,7 +135,7 @@ class OneJob {
         mapped(starts, [this](const Space::Point& point) { return space_.policy_at(point); }));
   }
 
-  void confirm(const std::vector<const Entrant*>& entrants, const sim::Execution& execution) {
+  void confirm(const Search::Entrants& entrants, const sim::Execution& execution) {
     std::vector<Policy> policies = {scenario_.policies()[scenario_.baseline()]};
     points_.resize(1);
     for (const Entrant* const each : entrants) {
@@ -159,6 +154,8 @@ class OneJob {
     results.pairing = {static_cast<int>(policies.size()), 0};
     results.runs_wanted = results.policies.front().tallies.runs();
     optimum_.confirming_runs = {seed_, kFreshRuns, results.runs_wanted};
+    optimum_.advising_runs = {seed_, kFreshRuns,
+                              std::min(2 * confirmation_.first, confirmation_.most)};
     if (!checkpoints) return;
     optimum_.with_checkpoints = std::move(optimum_.finalists.back());
     optimum_.finalists.pop_back();
@@ -189,21 +186,23 @@ class OneJob {
   // Finds what each part of the winner is worth. Returns true if it dropped one.
   bool trim(const sim::Execution& execution) {
     const Space::Point point = points_[*optimum_.best];
-    const scenario::Case whole = *gate_.candidate(optimum_.finalists[*optimum_.best].policy);
     // Paired runs weigh a part well with far fewer runs than it takes to prove an SLA.
-    constexpr std::int64_t kLeastRunsToWeigh = 1000;
-    const Runs runs{
-        seed_, kFreshRuns,
-        std::min(confirmation_.first, std::max(kLeastRunsToWeigh, confirmation_.first / 6))};
+    constexpr std::int64_t kRunsToWeigh = 640;
+    const Runs runs{seed_, kFreshRuns, std::min(confirmation_.first, kRunsToWeigh)};
+    const scenario::Case whole =
+        with_shared_work(*gate_.candidate(optimum_.finalists[*optimum_.best].policy), runs.count);
+    const std::vector<PolicyResult> of_the_whole = compare({&whole, 1}, runs, execution);
     optimum_.parts.clear();
     for (std::size_t lever = 0; lever < point.size(); ++lever) {
       if (point[lever] == 0) continue;
       Part& part = optimum_.parts.emplace_back(Part{space_.label_of(point, lever)});
       const Policy rest = policy_without(point, lever);
-      const std::optional<scenario::Case> without = gate_.candidate(rest);
+      std::optional<scenario::Case> without = gate_.candidate(rest);
       if (!without || !gate_.admits(rest)) continue;
-      const std::vector<PolicyResult> pair = compare(std::vector{whole, *without}, runs, execution);
+      without = with_shared_work(std::move(*without), runs.count);
+      const std::vector<PolicyResult> of_the_rest = compare({&*without, 1}, runs, execution);
       if (execution.stopped()) return false;
+      const std::array pair = {of_the_whole.front(), of_the_rest.front()};
       part.worth = {{monthly_bill(pair[1]) - monthly_bill(pair[0]),
                      monthly(pair[1], kPenaltyCost) - monthly(pair[0], kPenaltyCost)},
                     pair[1].mean(kSlaMissRate)};
@@ -286,7 +285,7 @@ Adviser adviser_for(const scenario::Study& study, const Optimum& optimum) {
   const auto policy_of = [&optimum](const PolicyResult& result) {
     return optimum.finalists[&result - &optimum.result(0)].policy;
   };
-  return {study, policy_of, optimum.confirming_runs};
+  return {study, policy_of, optimum.advising_runs};
 }
 
 double judging_score(const description::SearchSpace& search, const scenario::Facts& facts) {

@@ -27,12 +27,14 @@ struct Optimum {
   const PolicyResult& result(std::size_t finalist) const { return confirmed.policies[finalist]; }
   bool any_passes() const;  // Some finalist is shown to meet the SLA.
 
-  // The baseline comes first, and then the cheapest. There are none if the search was stopped.
+  // The baseline comes first, and then the cheapest. There are none if the search was
+  // stopped.
   std::vector<Finalist> finalists;
   std::optional<Finalist> with_checkpoints;
   // Their results, in that order, from runs that the search never saw.
   StudyResult confirmed;
   Runs confirming_runs;
+  Runs advising_runs;  // These look at other markets and assumptions.
   std::optional<std::size_t> best;
   std::optional<Patch> patch;
   Words passed_over;
@@ -50,7 +52,7 @@ struct Optimum {
   std::string why_no_patch;
   Words edits_to_make;  // These stand for a patch to files that cannot have one.
   bool driver_runs_on_a_worker = false;
-  std::vector<PolicyResult> frontier;  // These are from the search's runs, the cheapest first.
+  std::vector<PolicyResult> frontier;  // None is both dearer and worse than another.
   std::optional<double> confidence;
 };
 

@@ -17,15 +17,12 @@ struct Entrant {
   std::vector<int> point;  // It is empty unless the entrant is from a space.
   double cost_factor = 1;  // This makes each part of a change earn its place.
 
-  std::optional<scenario::Case> judged;  // It must meet the SLA in this rougher market, if set.
-  std::int64_t misses = 0;               // These are from the market in which it is judged.
   PolicyResult result = PolicyResult::before_any_run(compiled);
   std::vector<double> costs;  // Each run has one, with penalties and reruns.
   double score = 0;           // This is a run's cost with the hours between runs, times the factor.
   std::int64_t runs() const { return std::ssize(costs); }
-  double miss_rate() const {
-    return costs.empty() ? 0 : static_cast<double>(misses) / static_cast<double>(runs());
-  }
+  double misses() const { return static_cast<double>(result.tallies.misses()); }
+  double miss_rate() const { return result.mean(kSlaMissRate); }
 };
 
 // Finds the cheapest entrant that seldom misses, with as few runs as it can. All run on the same
@@ -41,6 +38,7 @@ class Race {
     std::int64_t first = 24;
     std::int64_t full = 0;
     std::int64_t most = 0;
+    std::int64_t in_all = 80 * full;  // After these, no leader is challenged.
   };
 
   // The job as given runs undisturbed, to tell how large each run is.
@@ -51,12 +49,15 @@ class Race {
         seed_(seed),
         runs_(runs),
         execution_(std::move(execution)) {
-    undisturbed_.compiled.model = job::undisturbed(as_given.model);
+    undisturbed_.compiled.model = job::undisturbed(with_shared_work(as_given, runs.full).model);
     undisturbed_.compiled.facts.month = {};
     advance({{&undisturbed_, runs.full}});
   }
 
-  void enter(Entrant entrant) { entrants_.push_back(std::move(entrant)); }
+  void enter(Entrant entrant) {
+    entrant.compiled = with_shared_work(std::move(entrant.compiled), runs_.full);
+    entrants_.push_back(std::move(entrant));
+  }
 
   // Gives the cheapest that is shown to miss at most so often, or null.
   const Entrant* run(double miss_rate) {
@@ -75,25 +76,31 @@ class Race {
         const std::int64_t most = entrant.runs() < runs_.full ? runs_.full : runs_.most;
         targets.emplace_back(&entrant, std::min(most, kGrowth * entrant.runs()));
       }
-      const bool is_spent = leader != nullptr && spent_ > kBudgetInFullRuns * runs_.full;
+      const bool is_spent = leader != nullptr && spent_ > runs_.in_all;
       if (targets.empty() || is_spent) return leader;
-      std::ranges::stable_sort(targets, {}, [](const auto& target) { return target.first->score; });
+      // A leader comes soonest from those that have missed least, and then rules out all dearer
+      // ones.
+      std::ranges::stable_sort(targets, {}, [leader](const auto& target) {
+        return std::pair(leader == nullptr ? target.first->miss_rate() : 0, target.first->score);
+      });
       keep_admitted(targets, kAtOnce, [](const auto& target) { return target.first; });
+      // Once costs are known, only the cheapest needs to be shown safe.
+      const auto is_costed = [this](const auto& target) { return target.second > runs_.full; };
+      if (!std::ranges::all_of(targets, is_costed)) std::erase_if(targets, is_costed);
+      if (!targets.empty() && is_costed(targets.front())) targets.resize(1);
       if (targets.empty()) return leader;
     }
   }
 
   // Gives the cheapest few of those, as far as is known.
-  std::vector<const Entrant*> leaders(double miss_rate, std::size_t most,
-                                      bool only_points = false) const {
-    std::vector<const Entrant*> found;
-    for (const Entrant& entrant : entrants_) {
-      if (is_shown_safe(entrant, miss_rate) && (!only_points || !entrant.point.empty()))
-        found.push_back(&entrant);
-    }
-    std::ranges::stable_sort(found, [](auto* a, auto* b) { return a->score < b->score; });
-    keep_admitted(found, most, std::identity());
-    return found;
+  std::vector<const Entrant*> leaders(double miss_rate, std::size_t most) const {
+    return cheapest(most, [&](const Entrant& each) { return is_shown_safe(each, miss_rate); });
+  }
+  // Gives the cheapest few points of the space that seem to be so, with no proof.
+  std::vector<const Entrant*> likely_leaders(double miss_rate, std::size_t most) const {
+    return cheapest(most, [&](const Entrant& each) {
+      return !each.point.empty() && each.runs() >= runs_.full && each.miss_rate() <= miss_rate;
+    });
   }
 
   void top_up(const std::vector<const Entrant*>& entrants, std::int64_t runs) {
@@ -111,11 +118,20 @@ class Race {
  private:
   static constexpr std::int64_t kGrowth = 3;
   static constexpr std::size_t kAtOnce = 6;
-  static constexpr std::int64_t kBudgetInFullRuns = 80;  // After these, no leader is challenged.
-  static constexpr double kStandardErrors = 2;           // A challenger gets this much doubt.
-  static constexpr double kWorthFinding = 0.002;         // This is a share of the leader's cost.
-  static constexpr double kRiskOfDropping = 0.02;
-  static constexpr double kRiskOfTrusting = 0.1;
+  static constexpr double kStandardErrors = 2;    // A challenger gets this much doubt.
+  static constexpr double kWorthFinding = 0.002;  // This is a share of the leader's cost.
+  static constexpr double kRiskOfDropping = 0.05;
+  static constexpr double kRiskOfTrusting = 0.2;
+
+  std::vector<const Entrant*> cheapest(std::size_t most, auto qualifies) const {
+    std::vector<const Entrant*> found;
+    for (const Entrant& entrant : entrants_) {
+      if (qualifies(entrant)) found.push_back(&entrant);
+    }
+    std::ranges::stable_sort(found, [](auto* a, auto* b) { return a->score < b->score; });
+    keep_admitted(found, most, std::identity());
+    return found;
+  }
 
   // Keeps the first few that are admitted.
   void keep_admitted(auto& items, std::size_t most, auto entrant_of) const {
@@ -137,15 +153,14 @@ class Race {
   bool is_shown_safe(const Entrant& entrant, double miss_rate) const {
     if (entrant.runs() < runs_.full || entrant.miss_rate() > miss_rate) return false;
     return entrant.runs() >= runs_.most ||
-           sim::proportion_at_most(entrant.misses, entrant.runs(), kRiskOfTrusting) <= miss_rate;
+           sim::proportion_at_most(entrant.misses(), entrant.runs(), kRiskOfTrusting) <= miss_rate;
   }
 
   bool could_win(const Entrant& entrant, const Entrant* leader, double miss_rate) const {
     std::int64_t runs = entrant.runs();
     if (runs >= runs_.most || is_shown_safe(entrant, miss_rate) ||
-        sim::proportion_at_least(entrant.misses, runs, kRiskOfDropping) > miss_rate) {
+        sim::proportion_at_least(entrant.misses(), runs, kRiskOfDropping) > miss_rate)
       return false;
-    }
     if (leader == nullptr) return true;
     runs = std::min(runs, leader->runs());
     const auto count = static_cast<double>(runs);
@@ -173,22 +188,15 @@ class Race {
       spent_ += runs.count;
       entrant->costs.resize(end);
       group.members.push_back({&entrant->compiled, runs});
-      if (entrant->judged) group.members.push_back({&*entrant->judged, runs});
-      owners.resize(group.members.size(), entrant);
+      owners.push_back(entrant);
     }
-    const auto is_own = [&](std::size_t i) {
-      return group.members[i].compiled == &owners[i]->compiled;
-    };
     // Once it is stopped, entrants have gaps in their runs, and the race is of no more use.
     const std::vector<PolicyResult> results =
         tools::simulate({&group, 1}, {execution_.threads, execution_.stop},
                         [&](std::size_t i, std::int64_t run, auto totals) {
-                          if (is_own(i)) owners[i]->costs[run] = totals.front()[kRiskAdjustedCost];
+                          owners[i]->costs[run] = totals.front()[kRiskAdjustedCost];
                         });
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      if (is_own(i)) owners[i]->result.merge(results[i]);
-      if (!is_own(i) || !owners[i]->judged) owners[i]->misses += results[i].tallies.misses();
-    }
+    for (std::size_t i = 0; i < results.size(); ++i) owners[i]->result.merge(results[i]);
   }
 
   void advance(const std::vector<std::pair<Entrant*, std::int64_t>>& targets) {
@@ -204,8 +212,8 @@ class Race {
                        entrant->cost_factor;
     }
     if (execution_.progress) {
-      execution_.progress(std::min(
-          1.0, static_cast<double>(spent_) / static_cast<double>(kBudgetInFullRuns * runs_.full)));
+      execution_.progress(
+          std::min(1.0, static_cast<double>(spent_) / static_cast<double>(runs_.in_all)));
     }
   }
 

@@ -13,6 +13,9 @@ namespace {
 
 // Savings and misses follow the hazard nearly in proportion, so few calm markets are needed.
 constexpr std::array kScores = {-2.5, -1.0, 0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0};
+// At first a market gets one in so many of the runs. The far ones are unlikely, and slow to
+// simulate.
+constexpr std::array kOneRunIn = {16, 8, 4, 4, 4, 8, 16, 32, 32};
 constexpr std::size_t kOwnMarket = 2;
 constexpr std::int64_t kMostRunsInAMarket = 40'000;
 // Spot is useless well before these, and runs become slow to simulate.
@@ -52,36 +55,43 @@ double worth_of(const JobInMarket& job, const MarketSurvey::Terms& terms) {
 // Simulates all markets on the same random numbers.
 class Surveyor {
  public:
-  Surveyor(const std::vector<scenario::Case>& pair, Runs runs)
-      : runs_(runs), survey_{std::max(pair[0].facts.uncertainty, pair[1].facts.uncertainty)} {
+  Surveyor(const std::vector<scenario::Case>& pair, double usual_cash_saving, Runs runs)
+      : runs_(runs),
+        usual_cash_saving_(usual_cash_saving),
+        survey_{std::max(pair[0].facts.uncertainty, pair[1].facts.uncertainty)} {
     runs_.count = std::min(runs.count, kMostRunsInAMarket);
     for (const double score : kScores)
       survey_.simulated.push_back({score, std::exp(survey_.uncertainty * score)});
     for (std::size_t side = 0; side < 2; ++side) {
       const bool varies = buys_spot(pair[side]);
       for (std::size_t market = 0; market < kScores.size(); ++market) {
-        if (varies || market == 0) compiled_.push_back(in_market(pair[side], kScores[market]));
+        if (varies || market == 0)
+          compiled_.push_back(
+              with_shared_work(in_market(pair[side], kScores[market]), runs_.count));
         places_[market][side] = compiled_.size() - 1;
       }
     }
   }
 
   std::optional<MarketSurvey> operator()(const sim::Execution& execution) {
-    // The far markets are the least likely, and the slowest to simulate.
+    // A handful of runs would say nothing of any market.
+    const std::int64_t fewest =
+        std::min<std::int64_t>(runs_.count, compiled_.back().has_calendar() ? 2 : 24);
     Counts wanted = {};
-    std::ranges::transform(kScores, wanted.begin(), [this](double score) {
-      return std::max<std::int64_t>(1, runs_.count / (score == 0            ? 1
-                                                      : std::abs(score) > 2 ? 8
-                                                                            : 2));
-    });
-    if (!simulate(wanted, execution.part(0, 0.8))) return std::nullopt;
+    std::ranges::transform(kOneRunIn, wanted.begin(),
+                           [&](int one_in) { return std::max(fewest, runs_.count / one_in); });
     // Misses are rare, so it takes more runs to tell where the SLA stops holding.
-    const auto* const broken = std::ranges::find_if(
-        kScores, [this](double score) { return !survey_.at(score).holds_sla; });
-    if (broken != kScores.begin() && broken != kScores.end()) {
-      for (std::int64_t& count : std::span(wanted).subspan(broken - kScores.begin() - 1, 2))
-        count = std::min(2 * count, runs_.count);
-      if (!simulate(wanted, execution.part(0.8, 1))) return std::nullopt;
+    for (double done = 0; wanted != done_; done = (1 + done) / 2) {
+      if (!simulate(wanted, execution.part(done, (1 + done) / 2))) return std::nullopt;
+      const auto* const broken = std::ranges::find_if(
+          kScores, [this](double score) { return !survey_.at(score).holds_sla; });
+      if (broken == kScores.begin() || broken == kScores.end()) break;
+      const std::size_t first_broken = broken - kScores.begin();
+      for (const std::size_t market : {first_broken - 1, first_broken}) {
+        const std::int64_t most = std::min(runs_.count, 4 * runs_.count / kOneRunIn[market]);
+        wanted[market] = std::max(wanted[market], std::min(2 * wanted[market], most));
+        wanted[kOwnMarket] = std::max(wanted[kOwnMarket], wanted[market]);
+      }
     }
     return std::move(survey_);
   }
@@ -184,12 +194,11 @@ class Surveyor {
 
   void summarise(std::size_t index) {
     SimulatedMarket& market = survey_.simulated[index];
-    // The scenario's own market has more runs, which show how typical the first ones' cash is.
-    // Penalties are too rare for that.
+    // The same runs in the scenario's own market show how typical their cash is. Penalties are too
+    // rare for that.
     const std::vector<PairedRun>& own = survey_.simulated[kOwnMarket].runs;
     market.savings = mean_of_first(market.runs, market.runs.size());
-    market.savings.cash +=
-        mean_of_first(own, own.size()).cash - mean_of_first(own, market.runs.size()).cash;
+    market.savings.cash += usual_cash_saving_ - mean_of_first(own, market.runs.size()).cash;
     const auto& [before, after] = sums_[index];
     market.miss_rate =
         JobSums{sum_over(after, &JobSums::misses), sum_over(after, &JobSums::runs)}.miss_rate();
@@ -204,6 +213,7 @@ class Surveyor {
   }
 
   Runs runs_;
+  double usual_cash_saving_;
   MarketSurvey survey_;
   std::vector<scenario::Case> compiled_;
   std::vector<double> standing_costs_;  // Each is a run's share, for one of the compiled cases.
@@ -272,9 +282,10 @@ std::vector<Market> MarketSurvey::markets(int count) const {
   return all;
 }
 
-std::optional<MarketSurvey> survey_markets(const std::vector<scenario::Case>& pair, Runs runs,
+std::optional<MarketSurvey> survey_markets(const std::vector<scenario::Case>& pair,
+                                           double usual_cash_saving, Runs runs,
                                            const sim::Execution& execution) {
-  return Surveyor(pair, runs)(execution);
+  return Surveyor(pair, usual_cash_saving, runs)(execution);
 }
 
 }  // namespace spotsim::tools

@@ -123,6 +123,14 @@ class SensitivityStudy {
     return {study_.compile(against, at(today_.point)), study_.compile(policy_, at(chosen_.point))};
   }
 
+  // Only a saving is wanted of these, so their runs can share work.
+  std::vector<PolicyResult> simulate_roughly(const std::vector<scenario::Case>& cases,
+                                             std::int64_t divisor) {
+    return simulate(
+        mapped(cases, [&](const auto& each) { return with_shared_work(each, runs_.count); }),
+        divisor);
+  }
+
   std::vector<PolicyResult> simulate(const std::vector<scenario::Case>& pair,
                                      std::int64_t divisor) {
     const Runs runs{runs_.seed, runs_.first,
@@ -134,17 +142,22 @@ class SensitivityStudy {
 
   double saving(std::vector<scenario::Case> pair, Change change, double factor) {
     for (auto& each : pair) change(each.model, factor);
-    const std::vector<PolicyResult> results = simulate(pair, 8);
+    const std::vector<PolicyResult> results = simulate_roughly(pair, 16);
     return cost_of_a_run(results[0]) - cost_of_a_run(results[1]);
   }
 
   std::vector<InMarket> markets() {
+    constexpr std::array kPresets = {"calm", "typical", "volatile"};
+    std::vector<scenario::Case> cases;
+    for (const char* const preset : kPresets)
+      std::ranges::move(compiled(baseline(), preset), std::back_inserter(cases));
+    const std::vector<PolicyResult> results = simulate(cases, 4);
     std::vector<InMarket> markets;
-    for (const char* const preset : {"calm", "typical", "volatile"}) {
-      const std::vector<PolicyResult> results = simulate(compiled(baseline(), preset), 2);
-      const double before = monthly_cost(results[0]);
-      const Savings savings = monthly_savings(results[1], results[0]);
-      const PolicyResult& policy = results[1];
+    for (const char* const preset : kPresets) {
+      const PolicyResult& today = results[2 * markets.size()];
+      const PolicyResult& policy = results[2 * markets.size() + 1];
+      const double before = monthly_cost(today);
+      const Savings savings = monthly_savings(policy, today);
       markets.push_back({preset, savings, before > 0 ? savings.total() / before : 0,
                          policy.facts.jobs > 0
                              ? policy.mean(kMisses) / std::max(1.0, policy.mean(kRuns))
@@ -164,7 +177,7 @@ class SensitivityStudy {
     std::vector<Savings> savings;
     std::vector<scenario::Case> waiting = usual;
     const auto simulate_waiting = [&] {
-      const std::vector<PolicyResult> results = simulate(std::exchange(waiting, {}), 8);
+      const std::vector<PolicyResult> results = simulate_roughly(std::exchange(waiting, {}), 8);
       for (std::size_t i = 0; i < results.size(); i += 2)
         savings.push_back(monthly_savings(results[i + 1], results[i]));
     };

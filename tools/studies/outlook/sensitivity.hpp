@@ -41,7 +41,7 @@ struct Sensitivity {
   std::vector<Swing> swings;
 };
 
-// `chosen` is the policy's result from `runs`. This study simulates about five times as many runs.
+// `chosen` is the policy's result from `runs`.
 // Gives nothing if no spot nodes are used, or the execution is stopped.
 std::optional<Sensitivity> sensitivity_of(const scenario::Study& study,
                                           const scenario::Policy& policy,

@@ -88,7 +88,7 @@ RoiResult roi_of_the_optimum(scenario::Study& study, Runs runs, std::int64_t con
   const Proof proof = optimum.advice->proof;
   if (optimum.best == 0) choices.resize(1);
   result.advice =
-      adviser_for(study, optimum.confirming_runs).advise(choices, proof, execution.part(0.8, 1));
+      adviser_for(study, optimum.advising_runs).advise(choices, proof, execution.part(0.8, 1));
   return result;
 }
 

@@ -1,6 +1,7 @@
 #include "tools/studies/runner/runner.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <mutex>
 #include <utility>
@@ -21,10 +22,14 @@ constexpr std::size_t kMostSamplersKept = 24;
 // So does one with more jobs than this in all its members.
 constexpr std::size_t kMostJobsKept = 2000;
 
+int runs_with_the_same_work(const CaseGroup& group) {
+  return group.members.front().compiled->model.runs_with_the_same_work;
+}
+
 std::int64_t runs_per_item(const CaseGroup& group, std::int64_t fair_share) {
   double tasks = 0;
   for (const CaseGroup::Member& member : group.members) {
-    if (member.compiled->has_calendar()) return 1;
+    if (member.compiled->has_calendar()) return runs_with_the_same_work(group);
     const job::JobSpec& job = member.compiled->model.jobs.front();
     const Millis batches = job.stream ? job.stream->length / job.stream->trigger + 1 : 1;
     tasks += kTasksPerRunOverhead + static_cast<double>(job.workload->tasks() * batches);
@@ -33,7 +38,8 @@ std::int64_t runs_per_item(const CaseGroup& group, std::int64_t fair_share) {
   const double runs = members <= kMostSamplersKept
                           ? kTasksPerItem / tasks
                           : std::min<double>(kMostSamplersKept, kTasksPerItem * members / tasks);
-  return std::max<std::int64_t>(1, std::min(static_cast<std::int64_t>(runs), fair_share));
+  const std::int64_t alike = runs_with_the_same_work(group);
+  return std::max(alike, std::min(static_cast<std::int64_t>(runs), fair_share) / alike * alike);
 }
 
 void add_totals(const std::vector<Sample>& totals, const std::vector<Sample>& baseline,
@@ -73,6 +79,7 @@ class Worker {
     const std::int64_t turn = members <= kMostSamplersKept ? 1 : end - first;
     if (std::ssize(recordings_) < turn) recordings_ = decltype(recordings_)(kMostSamplersKept);
     baselines_.resize(turn);
+    const int alike = runs_with_the_same_work(group);
     std::vector<PolicyResult> results = mapped(group.members, [](const CaseGroup::Member& member) {
       return PolicyResult::before_any_run(*member.compiled);
     });
@@ -83,9 +90,10 @@ class Worker {
         for (auto run = std::max(from, runs.first); run < std::min(from + turn, runs.end());
              ++run) {
           if (!samplers_[i]) samplers_[i] = std::make_unique<Sampler>(*compiled);
+          spark::Recordings* const recordings =
+              members > 1 || alike > 1 ? &recordings_[run / alike - from / alike] : nullptr;
           const std::vector<Sample>& totals =
-              (*samplers_[i])(runs.seed, run, members > 1 ? &recordings_[run - from] : nullptr,
-                              results[i], execution);
+              (*samplers_[i])(runs.seed, run, recordings, results[i], execution);
           if (i == group.baseline) baselines_[run - from] = totals;
           add_totals(totals, group.baseline ? baselines_[run - from] : totals, results[i]);
           if (listener) listener(i, run, totals);
@@ -106,6 +114,16 @@ class Worker {
 };
 
 }  // namespace
+
+scenario::Case with_shared_work(scenario::Case compiled, std::int64_t runs) {
+  constexpr std::int64_t kMostAlike = 8;
+  constexpr std::int64_t kFewestWorks = 50;
+  // Each job of a calendar draws its work anew for each of its runs.
+  const std::int64_t most = compiled.has_calendar() ? runs / 2 : runs / kFewestWorks;
+  compiled.model.runs_with_the_same_work = static_cast<int>(
+      std::bit_floor<std::uint64_t>(std::clamp<std::int64_t>(most, 1, kMostAlike)));
+  return compiled;
+}
 
 std::vector<CaseGroup> groups_of(std::span<const scenario::Case> cases, Pairing pairing,
                                  Runs runs) {

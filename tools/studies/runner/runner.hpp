@@ -32,6 +32,12 @@ struct CaseGroup {
   std::optional<std::size_t> baseline;
 };
 
+// Gives the case with several runs in a row doing the same work, if they are to be so many that
+// enough kinds of work remain. Spark is then simulated only from each run's first reclaim on.
+// That suits a ranking or a mean. It does not suit an interval or a verdict, which take runs to be
+// independent.
+scenario::Case with_shared_work(scenario::Case compiled, std::int64_t runs);
+
 std::vector<CaseGroup> groups_of(std::span<const scenario::Case> cases, Pairing pairing, Runs runs);
 
 // Gets each job's sum over one horizon of one member, whose index counts through all groups. Calls

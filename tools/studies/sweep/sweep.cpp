@@ -176,11 +176,17 @@ StudyResult Sweep::operator()(Runs runs, const sim::Execution& execution,
                             std::tuple(&without_quotas_, &result.without_quotas, Pairing()),
                             std::tuple(&droughts_, &result.droughts, Pairing())};
   std::vector<CaseGroup> groups;
-  for (const auto& [cases, results, pairing] : parts)
-    std::ranges::move(groups_of(*cases, pairing, runs), std::back_inserter(groups));
+  for (const auto& [cases, results, pairing] : parts) {
+    const bool is_aside = cases != &policies_ && cases != &today_ && cases != &resized_;
+    const std::int64_t end = cases == &droughts_ ? kRunsOfADrought
+                             : is_aside          ? runs_aside_
+                                                 : runs.end();
+    std::ranges::move(
+        groups_of(*cases, pairing, {runs.seed, runs.first, std::min(runs.count, end - runs.first)}),
+        std::back_inserter(groups));
+  }
   for (CaseGroup& drought : std::span(groups).last(droughts_.size())) {
-    auto& [estate, own] = drought.members.front();
-    own.count = estate->facts.uses_spot ? std::min(own.count, kRunsOfADrought - own.first) : 0;
+    if (auto& [estate, own] = drought.members.front(); !estate->facts.uses_spot) own.count = 0;
   }
   result.policies = simulate(groups, execution, listener);
   for (const auto& [cases, results, pairing] : parts | std::views::drop(1) | std::views::reverse) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include "scenarios/study/study.hpp"
@@ -17,6 +18,9 @@ class Sweep {
   // Only a plan with growth simulates anything here.
   explicit Sweep(const scenario::Study& study, Scope scope = Scope::kRuns,
                  const sim::Execution& execution = {});
+
+  // Only so many of the runs then ask about growth, pools, quotas and the bill.
+  void limit_runs_aside(std::int64_t runs) { runs_aside_ = runs; }
 
   const std::vector<scenario::Case>& cases() const { return policies_; }
   StudyResult operator()(Runs runs, const sim::Execution& execution,
@@ -38,6 +42,7 @@ class Sweep {
   std::vector<scenario::Case> pool_trials_;
   std::vector<scenario::Case> as_billed_;
   StudyResult before_any_run_;
+  std::int64_t runs_aside_ = std::numeric_limits<std::int64_t>::max();
 };
 
 }  // namespace spotsim::tools

@@ -113,6 +113,17 @@ TEST_F(Playback, TellsWhatAnApplicationWouldWheneverTheHostIsLost) {
   }
 }
 
+TEST_F(Playback, ResumesFromSnapshotsAsIfItHadStartedOver) {
+  const spark::Workload large(
+      {{"phase", chain_of({{1500, kSecond, kGiB}, {1500, kSecond, kGiB}, {1500, kSecond}})}},
+      {.task = 0.5});
+  for (int turn = 0; turn < 23; ++turn) {
+    const Millis loss = (1 + turn * 7 % 23) * 95 * kSecond;
+    EXPECT_EQ(play(large, loss), simulate(large, loss)) << "lost at " << loss;
+  }
+  EXPECT_GT(std::ranges::count_if(recordings_.steps, &spark::Recordings::Step::snapshot), 0);
+}
+
 TEST_F(Playback, SharesNothingBetweenDifferentSettings) {
   EXPECT_EQ(play(workload_, kNever).end(), 30 * kSecond);
   config_.remote_shuffle = true;

@@ -139,7 +139,7 @@ TEST(FirstScreen, KeepsCashAndPenaltiesApart) {
       Json::parse(scratch.shell("spotsim roi job.yaml --runs 50 --format json").out);
   EXPECT_THAT(answer["conclusion"].get<std::string>(),
               testing::AllOf(HasSubstr("Use 4 on-demand workers"), HasSubstr("raises the bill"),
-                             HasSubstr("avoids $36,000 a year in SLA penalties")));
+                             HasSubstr("avoids about $36,000 a year in SLA penalties")));
   EXPECT_LT(answer["recommendation"]["yearly_cash_saving"]["mean"], 0);
 }
 

@@ -34,7 +34,8 @@ TEST(Roi, AQuietMarketGivesTheListDiscount) {
 
 TEST(Roi, TheLinesAddUpForEveryStandardPolicy) {
   const RoiResult result = roi_of(stormy().with("{policies: null}"), 200);
-  ASSERT_EQ(result.ledgers.size(), 7);
+  ASSERT_EQ(result.ledgers.size(), 8);
+  EXPECT_EQ(result.advice->today().name, "current");  // The scenario asks for spot.
   for (const Ledger& ledger : result.ledgers) {
     EXPECT_NEAR(ledger.cash_saving + ledger.penalty_saving, ledger.saving.mean, 1e-6);
     EXPECT_NEAR(ledger.cost.mean + ledger.saving.mean, result.ledgers[0].cost.mean, 1e-6);
