@@ -28,8 +28,8 @@ Format format_for(const YearlyBill& bill) {
 }
 
 std::string allowance_label(const Advice& advice) {
-  return advice.by_condition.size() > 1 ? "Reserve for the other conditions"
-                                        : "Reserve for more reclaims than assumed";
+  return advice.by_condition.size() > 1 ? "Deduction for the other conditions"
+                                        : "Deduction for the risk of more reclaims";
 }
 
 // Writes the bill as formulas of a sheet of inputs, which holds the simulated figures.

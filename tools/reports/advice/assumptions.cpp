@@ -52,24 +52,24 @@ std::string prices_and_market(const Advice& advice, const std::vector<const Poli
   if (exposed == shown.end()) return prices + ".";
   const Facts& facts = (*exposed)->facts;
   // Types differ, and a portfolio's rate is that of its largest job.
-  const char* const nodes = facts.jobs > 1 ? "the largest job's spot nodes" : "spot nodes";
+  const std::string rate = (facts.jobs > 1 ? "roughly " : "") + rough_rate(facts.hazard_per_hour);
   const auto has_that_market = [&](const Advice::InCondition& each) {
     return each.today->facts.market == advice.today().facts.market;
   };
   if (!std::ranges::all_of(advice.by_condition, has_that_market)) return prices + ".";
   if (const Outlook* const outlook = advice.own_outlook()) {
-    return fmt::format("{}, and that {} of {} are reclaimed each hour. {} between {} and {}.",
-                       prices, rough_rate(facts.hazard_per_hour), nodes,
-                       facts.market_is_measured ? "That rate was measured, but can drift"
-                                                : "Your real rate is unknown, but probably",
-                       rough_rate(outlook->landmarks[0].hazard_per_hour),
-                       rough_rate(outlook->landmarks[3].hazard_per_hour));
+    return fmt::format(
+        "{}, and that {} of spot nodes are reclaimed each hour. {} between {} and {}.", prices,
+        rate,
+        facts.market_is_measured ? "That rate was measured, but can drift"
+                                 : "Your real rate is unknown, but probably",
+        rough_rate(outlook->landmarks[0].hazard_per_hour),
+        rough_rate(outlook->landmarks[3].hazard_per_hour));
   }
   if (facts.hazard_per_hour == 0)
     return prices + (facts.market_is_measured ? ", and the recorded supply of spot nodes."
                                               : ", and no reclaims at random.");
-  return fmt::format("{}, and that {} of {} are reclaimed each hour{}.", prices,
-                     rough_rate(facts.hazard_per_hour), nodes,
+  return fmt::format("{}, and that {} of spot nodes are reclaimed each hour{}.", prices, rate,
                      facts.market_is_measured ? ", as measured" : "");
 }
 

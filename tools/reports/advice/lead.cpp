@@ -126,8 +126,8 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
                                            monthly(advice.today(), kPenaltyCost));
   if (avoided < 0 && if_kept < -0.8 * avoided)
     lead.risks.back() += " That figure includes the risk of more reclaims.";
-  if (nets_out && advice.action == Action::kTry && if_kept > -2 * avoided)
-    lead.risks.back() += fmt::format(" If you never revert, they are {}.", bill.text(if_kept));
+  if (avoided < 0 && advice.action == Action::kTry && if_kept > -1.2 * avoided)
+    lead.risks.back() += " That figure assumes that you revert as advised.";
   lead.figures = {{saving >= 0 ? "Cash saved a year" : "Added cash a year",
                    bill.text(std::abs(saving)), "of " + bill.text(bill.today) + " today"}};
   const double once = advice.policy().facts.one_off_cost;
@@ -200,6 +200,10 @@ std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadSty
   if (advice.changes() && share <= 0 && is_in_doubt(other, advice))
     return fmt::format("{} costs only {} more than today, but {}.", name, whole_percent(-share),
                        doubt_about(other));
+  if (advice.changes() && advice.runner_up_wins_in_the_usual_market && other.facts.uses_spot)
+    return name +
+           " is the best choice at the assumed reclaim rate. It was passed over because "
+           "it does worse if your rate is higher.";
   const double cash_share = 1 - bill_of_a_run(other) / std::max(1e-12, bill_of_a_run(today));
   if (share <= today.facts.min_saving && cash_share > today.facts.min_saving) {
     const Period period = period_of(today.facts);
@@ -239,8 +243,6 @@ std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadSty
     return fmt::format("{}, but {}.", opening, doubt_about(other));
   const std::string& currency = today.facts.currency;
   const double yearly = kMonthsPerYear * (monthly_bill(today) - monthly_bill(other));
-  if (advice.changes() && yearly > 0 && monthly_bill(advice.policy()) < monthly_bill(today))
-    return name + " saves more at the assumed reclaim rate, but loses more if yours is higher.";
   return fmt::format(
       "{} at the assumed reclaim rate. That does not cover {}the risk that your rate is higher.",
       yearly > 0 ? fmt::format("{} would save about {} a year", name, rough_money(yearly, currency))
@@ -296,8 +298,8 @@ Lead lead_of(const Advice& advice, LeadStyle style) {
   std::erase(lead.risks, "");
   const PolicyResult* const other = advice.runner_up;
   if (advice.changes() && other != nullptr && advice.by_condition.size() == 1) {
-    const std::string remark = remark_on(*other, advice.today(), advice);
-    if (remark == "fails check" || is_in_doubt(*other, advice) ||
+    if (among({kFailsCheck, kLacksABase}, remark_on(*other, advice.today(), advice)) ||
+        is_in_doubt(*other, advice) ||
         (advice.runner_up_wins_in_the_usual_market &&
          cost_of_a_run(*other) < cost_of_a_run(advice.policy())))
       lead.risks.push_back(why_it_lost(*other, advice, style));

@@ -121,7 +121,8 @@ std::string remark_on(const PolicyResult& policy, const PolicyResult& today, con
   if (risks_memory(policy, today)) return "memory may run out";
   if (const auto error = new_error(policy, today)) {
     if (error->rule == "spot-driver") return "driver on spot";
-    return error->rule == "no-fallback" ? "no fallback" : "fails check";
+    if (error->rule == "on-demand-base") return kLacksABase;
+    return error->rule == "no-fallback" ? "no fallback" : kFailsCheck;
   }
   if (advice.by_condition.size() == 1 && cost_of_a_run(policy) >= cost_of_a_run(advice.policy()) &&
       bill_of_a_run(policy) < (1 - kNearTie) * bill_of_a_run(advice.policy()))

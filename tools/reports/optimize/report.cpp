@@ -137,7 +137,7 @@ Table before_and_after(const Optimum& optimum) {
   std::ranges::copy(after, table.rows[1].begin());
   if (bill.round(bill.allowance) == 0) return table;
   table.rows[1][0] = "After, at the assumed reclaim rate";
-  table.rows.push_back({"After, with a reserve for more reclaims",
+  table.rows.push_back({"After, averaged over likely rates",
                         bill.text(bill.today - bill.expected_saving()),
                         bill.text(bill.expected_saving())});
   return table;
