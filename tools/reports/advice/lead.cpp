@@ -127,7 +127,10 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
   if (avoided < 0 && if_kept < -0.8 * avoided)
     lead.risks.back() += " That figure includes the risk of more reclaims.";
   if (avoided < 0 && advice.action == Action::kTry && if_kept > -1.2 * avoided)
-    lead.risks.back() += " That figure assumes that you revert as advised.";
+    lead.risks.back() = fmt::format(
+        "If you keep the change, it adds about {} a year in SLA penalties, outside the bill. You "
+        "might revert, so the average is {}.",
+        bill.text(if_kept), bill.text(-avoided));
   lead.figures = {{saving >= 0 ? "Cash saved a year" : "Added cash a year",
                    bill.text(std::abs(saving)), "of " + bill.text(bill.today) + " today"}};
   const double once = advice.policy().facts.one_off_cost;

@@ -271,9 +271,9 @@ Words market_sentences(const Advice& advice) {
         fmt::format("There is {} chance that you must revert.",
                     with_its_article(chance_text(outlook->trial->chance_of_going_back))));
     if (at_risk >= 1)
-      lines.back() += fmt::format(" If the trial goes badly, you lose about {}{}.",
+      lines.push_back(fmt::format("There is a 5% chance that the trial costs you over {}{}.",
                                   rough_money(at_risk, outlook->facts.currency),
-                                  once > 0 ? ", including the one-off cost" : "");
+                                  once > 0 ? ", including the one-off cost" : ""));
   }
   constexpr double kGoesWithoutSaying = 0.96;
   if (!advice.policy().facts.uses_spot || advice.policy().verdict() == Verdict::kMisses ||

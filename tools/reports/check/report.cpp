@@ -200,8 +200,9 @@ void add_findings(const CheckResult& result, Page& page) {
   std::string verdict = (result.passes() ? "Passes" : "Fails") + lane;
   if (result.passes() && counts["unknown"] > 0)
     verdict = "Nothing fails" + lane + ", but some rules could not be checked";
-  add_paragraph(page, "{}: {}, {}, {} unknown.", verdict, counted(counts["error"], "error"),
-                counted(counts["warning"], "warning"), counts["unknown"]);
+  add_paragraph(page, "{}: {}, {}{}.", verdict, counted(counts["error"], "error"),
+                counted(counts["warning"], "warning"),
+                counts["unknown"] > 0 ? ", " + counted(counts["unknown"], "unchecked rule") : "");
 }
 
 Page check_page(const CheckResult& result) {
