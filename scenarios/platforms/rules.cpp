@@ -46,10 +46,14 @@ void check_base(const Meaning& meaning, Findings& findings) {
   const int have = *meaning.on_demand_workers(Meaning::kLargest);
   const int need = (*workers + kWorkersPerOnDemand - 1) / kWorkersPerOnDemand;
   if (have >= need) return;
-  findings.broken("on-demand-base",
-                  "{} of {} workers are on-demand; the sla lane requires {} (one in {}) to keep "
-                  "the job running through a spot shortage",
-                  have, *workers, need, kWorkersPerOnDemand);
+  findings.broken(
+      "on-demand-base",
+      "{} of {} workers are on-demand; the sla lane requires {} (one in {}) to keep "
+      "the job running through a spot shortage{}",
+      have, *workers, need, kWorkersPerOnDemand,
+      meaning.on_demand_base && !meaning.has_fleets && !meaning.pods
+          ? fmt::format("; set first_on_demand to {}, which counts the driver", need + 1)
+          : "");
 }
 
 std::string missing_pool(const std::string& id) {
@@ -76,7 +80,7 @@ void check_driver(const CheckedCluster& checked, Findings& findings) {
         in_quotes(pool)));
   }
   const std::string cause =
-      fmt::format("first_on_demand is 0{}; set {}_attributes.first_on_demand to 1",
+      fmt::format("first_on_demand is 0{}; set {}_attributes.first_on_demand to 1 or more",
                   cluster.on_demand_base ? "" : " by default", cluster.cloud);
   if (cluster.on_demand_base || !checked.policy_unseen) return findings.spot_driver(cause);
   findings.unshown("spot-driver",

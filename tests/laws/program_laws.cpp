@@ -73,7 +73,7 @@ bool reports_agree_with_themselves(Draw& draw) {
   const Json& cash = advice.at("yearly_cash_saving");
   require(cash.at("p10") <= cash.at("p90"), "the range is upside down");
   require(!keeps || cash.at("mean") == 0, "keeping the setup saves money");
-  require(!says("cuts the bill") || cash.at("mean") > 0, "the bill rises, but " + said);
+  require(!says("That cuts the bill") || cash.at("mean") > 0, "the bill rises, but " + said);
 
   // The headline's figure ends a row of the table.
   if (std::smatch figure;

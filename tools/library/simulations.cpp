@@ -115,7 +115,7 @@ Recommendation recommendation_of(const tools::Advice& advice, const StudyResult&
   return {static_cast<Recommendation::Action>(advice.action),
           place_of(advice, result),
           mapped(changes_in(advice), change_of),
-          advice.course.mean().cash,
+          advice.expected_cash_saving(),
           advice.low_cash_saving,
           advice.high_cash_saving,
           advice.course.mean().penalties};

@@ -28,8 +28,8 @@ Format format_for(const YearlyBill& bill) {
 }
 
 std::string allowance_label(const Advice& advice) {
-  return advice.by_condition.size() > 1 ? "Deduction for the other conditions"
-                                        : "Deduction for the risk of more reclaims";
+  return advice.by_condition.size() > 1 ? "Allowance for the other conditions"
+                                        : "Allowance for the risk of more reclaims";
 }
 
 // Writes the bill as formulas of a sheet of inputs, which holds the simulated figures.
@@ -176,7 +176,7 @@ void add_jobs(Sheet& sheet, const Advice& advice, const std::vector<JobChange>& 
                       {remainder, format_for(bill)}});
   }
   if (last == header) return;
-  sheet.add({{"In all", Look::kTotal},
+  sheet.add({{bill.round(bill.allowance) != 0 ? "Subtotal" : "In all", Look::kTotal},
              {bill.round(bill.allowance) != 0 ? "At the assumed reclaim rate" : "", Look::kTotal},
              {sum_over(changes, &JobChange::added_misses), Format::kDecimal, Look::kTotal},
              {"", Look::kTotal},
@@ -185,12 +185,11 @@ void add_jobs(Sheet& sheet, const Advice& advice, const std::vector<JobChange>& 
 
 // A line of a terminal has room for a job's whole change only in these words.
 std::string in_short(const std::string& phrase) {
-  static const std::array<std::pair<std::regex, const char*>, 5> kShorter = {
+  static const std::array<std::pair<std::regex, const char*>, 4> kShorter = {
       {{std::regex(" that falls? back to on-demand"), " with fallback"},
        {std::regex(R"(^\d+ (\w+): (\d+) on-demand and (\d+) spot with fallback)"),
-        "$2 on-demand and $3 spot $1"},
+        "$2 on-demand and $3 spot $1 with fallback"},
        {std::regex(R"( nodes or \d+ other types)"), " or the like"},
-       {std::regex(R"(^a mix of (\S+) and (\S+) nodes$)"), "$1 or $2"},
        {std::regex(" nodes$"), ""}}};
   std::string text = phrase;
   for (const auto& [words, shorter] : kShorter) text = std::regex_replace(text, words, shorter);

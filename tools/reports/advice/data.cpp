@@ -45,7 +45,9 @@ Json recommendation_json(const std::optional<Advice>& advice, const std::string&
       {"choices", *scenario::choices_at(advice->policy().point)},
       {"changes", Json::array()},
       {"yearly_cash_saving",
-       {{"mean", mean.cash}, {"p10", advice->low_cash_saving}, {"p90", advice->high_cash_saving}}},
+       {{"mean", advice->expected_cash_saving()},
+        {"p10", advice->low_cash_saving},
+        {"p90", advice->high_cash_saving}}},
       {"yearly_penalties_avoided", {{"mean", mean.penalties}}}};
   json["currency"] = advice->today().facts.currency;
   for (const JobChange& change : changes_in(*advice))

@@ -101,10 +101,23 @@ std::string range_text(const Advice& advice, double saving) {
     return low < saving && text(low) != text(saving)
                ? fmt::format("The rise could reach {} a year.", text(low))
                : "";
-  return low >= 0 ? fmt::format("The saving is 80% likely to be between {} and {} a year.",
-                                text(low), text(high))
-                  : fmt::format("The result is 80% likely to be between a {} loss and a {} saving.",
-                                text(low), text(high));
+  return fmt::format("The saving is 80% likely to be between {}{} and {} a year.",
+                     low < 0 ? "-" : "", text(low), text(high));
+}
+
+std::string added_penalties_text(const Advice& advice, const YearlyBill& bill, double added) {
+  const std::string amount = bill.text(added) + " a year";
+  if (advice.own_outlook() == nullptr) return effect_on_penalties(-added, amount);
+  const double at_the_assumed_rate = kMonthsPerYear * (monthly(advice.policy(), kPenaltyCost) -
+                                                       monthly(advice.today(), kPenaltyCost));
+  return at_the_assumed_rate < 0.8 * added ? fmt::format(
+                                                 "Reclaims may be more frequent than assumed, so "
+                                                 "expect about {} in SLA penalties.",
+                                                 amount)
+                                           : fmt::format(
+                                                 "At the assumed reclaim rate, it adds about {} in "
+                                                 "SLA penalties, outside the bill.",
+                                                 amount);
 }
 
 void add_money_of_a_year(const Advice& advice, Lead& lead) {
@@ -119,18 +132,9 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
   const double avoided =
       bill.round(bill.round(bill.penalties.today) - bill.round(bill.penalties.after));
   const bool nets_out = avoided < 0 && saving + avoided > 0;
-  if (avoided != 0)
-    (avoided > 0 ? sentences : lead.risks)
-        .push_back(effect_on_penalties(avoided, bill.text(std::abs(avoided)) + " a year"));
-  const double if_kept = kMonthsPerYear * (monthly(advice.policy(), kPenaltyCost) -
-                                           monthly(advice.today(), kPenaltyCost));
-  if (avoided < 0 && if_kept < -0.8 * avoided)
-    lead.risks.back() += " That figure includes the risk of more reclaims.";
-  if (avoided < 0 && advice.action == Action::kTry && if_kept > -1.2 * avoided)
-    lead.risks.back() = fmt::format(
-        "If you keep the change, it adds about {} a year in SLA penalties, outside the bill. You "
-        "might revert, so the average is {}.",
-        bill.text(if_kept), bill.text(-avoided));
+  if (avoided > 0)
+    sentences.push_back(effect_on_penalties(avoided, bill.text(avoided) + " a year"));
+  if (avoided < 0) lead.risks.push_back(added_penalties_text(advice, bill, -avoided));
   lead.figures = {{saving >= 0 ? "Cash saved a year" : "Added cash a year",
                    bill.text(std::abs(saving)), "of " + bill.text(bill.today) + " today"}};
   const double once = advice.policy().facts.one_off_cost;
@@ -203,10 +207,13 @@ std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadSty
   if (advice.changes() && share <= 0 && is_in_doubt(other, advice))
     return fmt::format("{} costs only {} more than today, but {}.", name, whole_percent(-share),
                        doubt_about(other));
-  if (advice.changes() && advice.runner_up_wins_in_the_usual_market && other.facts.uses_spot)
-    return name +
-           " is the best choice at the assumed reclaim rate. It was passed over because "
-           "it does worse if your rate is higher.";
+  if (const auto risk = advice.chance_runner_up_breaks_sla; risk && advice.changes()) {
+    constexpr double kWorthTelling = 0.04;
+    return *risk < kWorthTelling
+               ? name + " is cheaper, but it saves less if your reclaim rate is high."
+               : fmt::format("{} is cheaper, but has {} chance of missing the SLA.", name,
+                             chance_with_its_article(*risk));
+  }
   const double cash_share = 1 - bill_of_a_run(other) / std::max(1e-12, bill_of_a_run(today));
   if (share <= today.facts.min_saving && cash_share > today.facts.min_saving) {
     const Period period = period_of(today.facts);
@@ -225,8 +232,10 @@ std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadSty
     return fmt::format("No safe choice saves the {:g}% that makes a change worthwhile{}.",
                        100 * today.facts.min_saving, counting);
   const std::string opening =
-      cash_share > 0 ? fmt::format("{} costs {} less than today", name, whole_percent(cash_share))
-                     : fmt::format("{} costs {} less{}", name, whole_percent(share), counting);
+      cash_share > 0
+          ? fmt::format("{} costs {} less than today{}", name, whole_percent(cash_share),
+                        advice.own_outlook() != nullptr ? " at the assumed reclaim rate" : "")
+          : fmt::format("{} costs {} less{}", name, whole_percent(share), counting);
   for (std::size_t i = 0; i < other.jobs.size(); ++i) {
     const JobResult& job = other.jobs[i];
     if (!is_over_its_sla(job) || is_over_its_sla(today.jobs[i])) continue;
@@ -247,8 +256,9 @@ std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadSty
   const std::string& currency = today.facts.currency;
   const double yearly = kMonthsPerYear * (monthly_bill(today) - monthly_bill(other));
   return fmt::format(
-      "{} at the assumed reclaim rate. That does not cover {}the risk that your rate is higher.",
-      yearly > 0 ? fmt::format("{} would save about {} a year", name, rough_money(yearly, currency))
+      "{}. That does not cover {}the risk that your rate is higher.",
+      yearly > 0 ? fmt::format("{} would save about {} a year at the assumed reclaim rate", name,
+                               rough_money(yearly, currency))
                  : opening,
       other.facts.one_off_cost > 0
           ? fmt::format("its one-off cost of {} and ", money(other.facts.one_off_cost, currency, 0))
@@ -290,13 +300,20 @@ Lead lead_of(const Advice& advice, LeadStyle style) {
     const bool has_a_year = style.is_yearly && advice.policy().facts.runs_per_month > 0;
     has_a_year ? add_money_of_a_year(advice, lead) : add_money_of_a_period(advice, lead);
   }
+  // A report of a year has a row for each job.
+  if (const auto changes = changes_in(advice);
+      !style.is_yearly && advice.policy().facts.jobs > 0 && !changes.empty()) {
+    const JobChange& largest = *std::ranges::max_element(changes, {}, &JobChange::cash_saving);
+    lead.more.push_back(fmt::format("For example, {} gets {}.", in_quotes(largest.job),
+                                    change_text(largest.phrases)));
+  }
   std::ranges::move(trial_sentences(advice), std::back_inserter(lead.more));
   const Words of_the_market = market_sentences(advice);
   lead.risks.insert(lead.risks.begin() + (lead.risks.empty() ? 0 : 1), of_the_market.begin(),
                     of_the_market.end());
   std::ranges::move(risk_sentences(advice),
                     std::back_inserter(advice.changes() ? lead.risks : lead.more));
-  if (std::string reason = reason_to_pay_more(advice); !reason.empty())
+  if (std::string reason = reason_to_change(advice); !reason.empty())
     lead.more.push_back(std::move(reason));
   std::erase(lead.risks, "");
   const PolicyResult* const other = advice.runner_up;

@@ -19,8 +19,8 @@ Words risk_sentences(const Advice& advice);
 Words trial_sentences(const Advice& advice);
 // Says how likely the advice is to work out, given that the reclaim rate is not known.
 Words market_sentences(const Advice& advice);
-// Gives nothing unless the advice costs more than today's setup, for the sake of the SLA.
-std::string reason_to_pay_more(const Advice& advice);
+// Gives nothing if the saving is reason enough.
+std::string reason_to_change(const Advice& advice);
 
 // It reads like "nightly: 24 x m5d.2xlarge, due in 9h".
 Page title_of(const StudyResult& result, const Advice& advice);

@@ -183,12 +183,6 @@ std::string errors_text(const Advice& advice) {
   return sentences.empty() ? "" : sentences.front();
 }
 
-std::string with_its_article(const std::string& chance) {
-  if (chance.starts_with("under ")) return "less than a " + chance.substr(6);
-  if (chance.starts_with("over ")) return "more than a " + chance.substr(5);
-  return (chance.starts_with('8') ? "an " : "a ") + chance;
-}
-
 std::string length_text(const scenario::Facts& facts, int runs) {
   if (facts.jobs == 0 && !facts.is_stream) return runs == 1 ? "run" : counted(runs, "run");
   const double hours = runs * estate::kHoursPerMonth / facts.runs_per_month;
@@ -197,11 +191,18 @@ std::string length_text(const scenario::Facts& facts, int runs) {
 
 }  // namespace
 
-std::string reason_to_pay_more(const Advice& advice) {
+std::string reason_to_change(const Advice& advice) {
   const PolicyResult& today = advice.today();
+  if (advice.changes() && advice.outlook && today.facts.uses_spot &&
+      today.facts.setup.errors.empty() && breaches_of(today, advice.proof) == 0 &&
+      cost_of_a_run(advice.policy()) > (1 - today.facts.min_saving) * cost_of_a_run(today))
+    return "The reason to change is that it does better than today's setup if reclaims rise.";
   if (advice.by_condition.size() > 1 || cost_of_a_run(advice.policy()) <= cost_of_a_run(today) ||
       breaches_of(today, advice.proof) == 0)
     return "";
+  if (advice.runner_up_wins_in_the_usual_market && today.verdict() == Verdict::kMisses)
+    return "Today's setup misses the SLA. The cheaper policies could miss it too, so it is worth "
+           "paying more.";
   return today.verdict() == Verdict::kMisses || std::ranges::any_of(today.jobs, is_over_its_sla)
              ? "The reason to pay more is that today's setup misses the SLA."
              : "The reason to pay more is that today's setup is at the SLA's limit, with no "
@@ -232,7 +233,8 @@ Words risk_sentences(const Advice& advice) {
   if (advice.changes() && !advice.outlook && policy.facts.uses_spot &&
       policy.facts.uncertainty > 0 && advice.by_condition.size() == 1)
     lines.emplace_back(
-        "Your nodes may be reclaimed more often than assumed. `spotsim roi` prices that risk.");
+        "If reclaims are more frequent than assumed, the advice may change. `spotsim roi` checks "
+        "that.");
   lines.push_back(errors_text(advice));
   std::erase(lines, "");
   return lines;
@@ -250,12 +252,16 @@ Words trial_sentences(const Advice& advice) {
         "The observed runs differ from the prediction. Check that the scenario describes them.");
   if (advice.action != Action::kTry) return lines;
   const double most = outlook->trial->stop_at_reclaims - 1;
+  const Trial& trial = *outlook->trial;
   lines.push_back(fmt::format(
-      "Revert if {} reclaimed during the first {}.",
-      most == 0
-          ? "any node is"
-          : fmt::format("more than {} in all {}", counted(most, "node"), most == 1 ? "is" : "are"),
-      length_text(outlook->facts, outlook->trial->runs)));
+      "Treat the first {} as a trial. Revert if {} reclaimed over the whole trial.",
+      length_text(outlook->facts, trial.runs),
+      most == 0 ? "any node is"
+                : fmt::format("more than {} {}", counted(most, "node"), most == 1 ? "is" : "are")));
+  lines.push_back(fmt::format(
+      "Usually about {} reclaimed. Your rate may be higher, so there is {} chance that you revert.",
+      grouped(trial.usual_reclaims) + (std::round(trial.usual_reclaims) == 1 ? " is" : " are"),
+      chance_with_its_article(trial.chance_of_going_back)));
   return lines;
 }
 
@@ -264,25 +270,19 @@ Words market_sentences(const Advice& advice) {
   if (outlook == nullptr) return {};
   Words lines;
   const bool is_tried = advice.action == Action::kTry;
-  if (is_tried) {
-    const double once = outlook->facts.one_off_cost;
-    const double at_risk = outlook->trial->at_risk + once;
+  if (is_tried && outlook->trial->at_risk >= 1)
     lines.push_back(
-        fmt::format("There is {} chance that you must revert.",
-                    with_its_article(chance_text(outlook->trial->chance_of_going_back))));
-    if (at_risk >= 1)
-      lines.push_back(fmt::format("There is a 5% chance that the trial costs you over {}{}.",
-                                  rough_money(at_risk, outlook->facts.currency),
-                                  once > 0 ? ", including the one-off cost" : ""));
-  }
+        fmt::format("There is a 5% chance that the trial costs over {} more than today's setup{}.",
+                    rough_money(outlook->trial->at_risk, outlook->facts.currency),
+                    outlook->facts.penalty > 0 ? ", with penalties" : ""));
   constexpr double kGoesWithoutSaying = 0.96;
   if (!advice.policy().facts.uses_spot || advice.policy().verdict() == Verdict::kMisses ||
       (is_tried && advice.chance_sla_holds > kGoesWithoutSaying))
     return lines;
-  lines.push_back(fmt::format("{} {} chance that your reclaim rate is too high for {} SLA.",
-                              is_tried ? "Even after a good trial, there is" : "There is",
-                              with_its_article(chance_text(1 - advice.chance_sla_holds)),
-                              outlook->facts.jobs > 1 ? "a job's" : "the"));
+  lines.push_back(fmt::format(
+      "There is {} chance that {} {} SLA.", chance_with_its_article(1 - advice.chance_sla_holds),
+      is_tried ? "the trial passes, but reclaims later break" : "your reclaim rate is too high for",
+      outlook->facts.jobs > 1 ? "a job's" : "the"));
   return lines;
 }
 

@@ -114,8 +114,11 @@ std::string memory_remark(const scenario::MemoryVerdict& memory,
 
 std::string remark_on(const PolicyResult& policy, const PolicyResult& today, const Advice& advice) {
   if (!policy.facts.memory.failure.empty()) return "out of memory";
-  if (policy.verdict() == Verdict::kMisses || std::ranges::any_of(policy.jobs, is_over_its_sla))
-    return fills_disks(policy) ? "disks fill up" : "breaks the SLA";
+  const auto over = std::ranges::find_if(policy.jobs, is_over_its_sla);
+  if (policy.verdict() == Verdict::kMisses || over != policy.jobs.end()) {
+    if (fills_disks(policy)) return "disks fill up";
+    return over == policy.jobs.end() ? "breaks the SLA" : over->name + " misses its SLA";
+  }
   if (policy.facts.is_a_what_if) return "a what-if";
   if (policy.mean(kSlaMissRate) > 1 - policy.facts.target + 1e-12) return kLikelyBreaks;
   if (risks_memory(policy, today)) return "memory may run out";
@@ -193,6 +196,13 @@ std::string rough_rate(double hazard) {
 std::string chance_text(double chance) {
   if (chance > 0.96 || chance < 0.04) return chance > 0.5 ? "over 95%" : "under 5%";
   return fmt::format("{:.0f}%", 5 * std::round(20 * chance));
+}
+
+std::string chance_with_its_article(double share) {
+  const std::string chance = chance_text(share);
+  if (chance.starts_with("under ")) return "less than a " + chance.substr(6);
+  if (chance.starts_with("over ")) return "more than a " + chance.substr(5);
+  return (chance.starts_with('8') ? "an " : "a ") + chance;
 }
 
 std::string misses_of(const PolicyResult& policy) {

@@ -30,7 +30,7 @@ std::string more_runs_for(const PolicyResult& undecided, double risk = 0.05);
 constexpr const char* kMayBreak = "may break the SLA";
 constexpr const char* kLikelyBreaks = "likely breaks the SLA";
 constexpr const char* kFailsCheck = "fails `spotsim check`";
-constexpr const char* kLacksABase = "too few on-demand";
+constexpr const char* kLacksABase = "a job's lane forbids it";
 
 // Gives a policy's name with its choices from a grid, and without the grid's conditions.
 std::string name_of(const PolicyResult& policy);
@@ -60,6 +60,7 @@ std::string whole_percent(double share);            // It has a decimal only bel
 std::string rough_duration(double seconds);         // It reads like "40s", "20min" or "1h 05min".
 std::string rough_rate(double hazard);              // This is the chance of a reclaim in an hour.
 std::string chance_text(double chance);             // It goes in steps of 5%.
+std::string chance_with_its_article(double share);  // It reads like "an 80%".
 std::string misses_of(const PolicyResult& policy);  // It reads like "3 of 2,000".
 std::string some_of(Words names, std::size_t most = 3);  // It reads like "a, b, c and 4 more".
 

@@ -156,7 +156,7 @@ void add_job(const JobOutline& job, Page& page) {
   page.emplace_back(Paragraph{
       job.problem.empty() ? runs_text(job)
                           : "spotsim cannot read this definition; see the findings below."});
-  Table tasks{{"Task", "Runs on", "After", "Retries", "Time-out"}, {}, 3};
+  Table tasks{{"Task", "Runs on", "After", "Retries", "Task time-out"}, {}, 3};
   for (const Task& task : job.tasks) {
     tasks.rows.push_back({task.key,
                           kComputes.at(static_cast<std::size_t>(task.runs_on)) + task.compute,
@@ -202,7 +202,7 @@ void add_findings(const CheckResult& result, Page& page) {
     verdict = "Nothing fails" + lane + ", but some rules could not be checked";
   add_paragraph(page, "{}: {}, {}{}.", verdict, counted(counts["error"], "error"),
                 counted(counts["warning"], "warning"),
-                counts["unknown"] > 0 ? ", " + counted(counts["unknown"], "unchecked rule") : "");
+                counts["unknown"] > 0 ? ", " + counted(counts["unknown"], "unknown") : "");
 }
 
 Page check_page(const CheckResult& result) {

@@ -24,6 +24,7 @@ std::optional<std::size_t> undecided_rival(const Optimum& optimum) {
   double cost = optimum.best ? (1 - kNearTie) * cost_of_a_run(optimum.advice->policy()) : HUGE_VAL;
   for (std::size_t i = 0; i < optimum.finalists.size(); ++i) {
     if (optimum.result(i).verdict() != Verdict::kUndecided ||
+        optimum.finalists[i].judged.mean(kSlaMissRate) > 1 - optimum.result(i).facts.target ||
         cost_of_a_run(optimum.result(i)) >= cost)
       continue;
     cheapest = i;
@@ -110,8 +111,7 @@ Words settings_in(const Optimum& optimum) {
 void add_edits(Page& page, const Optimum& optimum) {
   Words edits = optimum.patch ? edits_in(*optimum.patch) : Words();
   Words lines = edits.empty() ? optimum.edits_to_make : edits;
-  const char* const other_terms =
-      lines.empty() ? "What changes, in spotsim's own keys" : "What changes";
+  const char* const other_terms = lines.empty() ? "Settings to change" : "What changes";
   if (lines.empty()) lines = settings_in(optimum);
   if (const std::size_t count = lines.size(); count > kMostEditsOnAScreen) {
     lines.resize(kMostEditsOnAScreen);
@@ -137,9 +137,10 @@ Table before_and_after(const Optimum& optimum) {
   std::ranges::copy(after, table.rows[1].begin());
   if (bill.round(bill.allowance) == 0) return table;
   table.rows[1][0] = "After, at the assumed reclaim rate";
-  table.rows.push_back({"After, averaged over likely rates",
+  table.rows.push_back({"Averaged over likely reclaim rates",
                         bill.text(bill.today - bill.expected_saving()),
                         bill.text(bill.expected_saving())});
+  table.advised_row = table.rows.size() - 1;  // The headline quotes it.
   return table;
 }
 

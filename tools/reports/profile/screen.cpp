@@ -206,8 +206,7 @@ class Screen {
   }
 
   Table table() const {
-    Table table{
-        .text_columns = 3, .wraps = false, .spare_columns = {"Runs", "Wasted", "Longest run"}};
+    Table table{.text_columns = 3, .wraps = false, .spare_columns = {"Runs", "Wasted", "Run time"}};
     for (const JobProfile& job : shown_) {
       Record row(table);
       const Words risks = risks_of(job);
@@ -220,7 +219,7 @@ class Screen {
       const Period& now = job.comparison ? job.comparison->after : job.total;
       row.add("Wasted", now.cost > 0 ? whole_percent(*now.wasted_cost / *now.cost) : "unknown");
       row.add(
-          "Longest run",
+          "Run time",
           job.is_resized()
               ? signed_share(job.proposal->better->longest_s / job.proposal->current.longest_s - 1)
               : "");
@@ -241,7 +240,7 @@ class Screen {
   std::optional<std::string> remark_on(const JobProfile& job) const {
     if (const auto& slower = job.with_more_time) {
       return fmt::format(
-          "If you let {} take {} instead of {}, it could cost {} less: try --slowdown {}.",
+          "If you let {} take {} instead of today's {}, it could cost {} less: try --slowdown {}.",
           job.name, rough_duration(slower->better->longest_s),
           rough_duration(slower->current.longest_s), whole_percent(slower->saving.mean),
           whole_percent(more_time_than(profile_.request.sizing.slowdown)));

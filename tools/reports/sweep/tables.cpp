@@ -30,7 +30,7 @@ void add_figures(Record& row, const PolicyResult& policy, const PolicyResult& to
           money(period.runs * cost, currency, decimals_for_costs(period.runs * bill, currency)));
   row.add("Saving", &policy == &today || bill == 0 ? "" : whole_percent(1 - cost / bill));
   if (!policy.jobs.empty()) {
-    row.add("Late or failed runs", misses_of(policy));
+    row.add("Late or failed, all jobs", misses_of(policy));
     return row.add("Jobs over SLA", grouped(sum_over(policy.jobs, is_over_its_sla)));
   }
   const bool is_stream = today.facts.is_stream;
@@ -113,7 +113,7 @@ Overview overview_of(const StudyResult& result, const Advice& advice, std::size_
   table.text_columns = 1 + choices->size() + (is_by_condition ? conditions->size() : 0);
   table.has_remarks = true;
   table.wraps = false;
-  table.spare_columns = {"Usual time", "Usual lag", "Slowest 5%", "Worst 5%"};
+  table.spare_columns = {"Jobs over SLA", "Usual time", "Usual lag", "Slowest 5%", "Worst 5%"};
   table.drop_empty_columns();
   return overview;
 }

@@ -1,16 +1,13 @@
 #include "tools/reports/track/report.hpp"
 
 #include "tools/reports/advice/words.hpp"
-#include "tools/reports/render/workbook.hpp"
+#include "tools/reports/track/sheets.hpp"
 
 namespace spotsim::tools {
 namespace {
 
 using track::Saving;
 using track::TrackedJob;
-
-constexpr const char* kOnlyChangedJobs =
-    "These tables count the costs of changed jobs only, so they do not add up to the whole bill.";
 
 std::string days_text(spotsim::Period period) {
   return spotsim::Period{period.from, period.until - 1}.dates();
@@ -31,8 +28,7 @@ bool departs_from_its_approval(const TrackedJob& job) {
 class Writer {
  public:
   explicit Writer(const track::Tracking& tracking)
-      : tracking_(tracking),
-        decimals_(tracking.saving.without_change < 1000 && has_cents(tracking.currency) ? 2 : 0) {}
+      : tracking_(tracking), decimals_(decimals_in(tracking)) {}
 
   Page page() const {
     Page page = {Heading{title()}, Note{subject()}, lead()};
@@ -46,7 +42,7 @@ class Writer {
 
   Page details() const {
     Page page = {month_chart()};
-    for (const Sheet& sheet : {month_sheet(), job_month_sheet(), run_sheet()})
+    for (const Sheet& sheet : detailed_sheets(tracking_))
       append(page, as_page(sheet, tracking_.currency));
     return page;
   }
@@ -56,16 +52,13 @@ class Writer {
     proof.fits_one_page = true;
     proof.add({{title(), Look::kTitle}});
     proof.add({{lead().in_one_paragraph(), Look::kLead}});
-    const int header = proof.add_header(with_figures({"Job", "What changed", "Verdict"}), 3);
-    for (const TrackedJob& job : tracking_.jobs) {
-      if (is_shown(job))
-        add_row(proof, {job.name, change_in(job), word_for(job.verdict)}, job.saving);
-    }
-    add_total(proof, header, 3);
+    add_savings_by_job(proof, tracking_);
     proof.add_notes(remarks());
     proof.add_notes(tracking_.warnings);
     proof.add_notes({subject(), kOnlyChangedJobs, method()});
-    return {{proof, month_sheet(), job_month_sheet(), run_sheet()}, tracking_.currency};
+    std::vector<Sheet> sheets = detailed_sheets(tracking_);
+    sheets.insert(sheets.begin(), std::move(proof));
+    return {std::move(sheets), tracking_.currency};
   }
 
   Lead lead() const {
@@ -111,9 +104,7 @@ class Writer {
   }
 
  private:
-  static bool is_shown(const TrackedJob& job) { return !job.by_month.empty(); }
   std::string amount(double figure) const { return money(figure, tracking_.currency, decimals_); }
-  Format format() const { return decimals_ > 0 ? Format::kMoney : Format::kWholeMoney; }
   std::string title() const { return "What changed from " + date_text(tracking_.after.from); }
   std::string subject() const {
     return fmt::format("The jobs' own usage was billed at {} from {}, and {} from {}.",
@@ -329,88 +320,6 @@ class Writer {
                                  amount(saving.mean())});
     }
     return chart("Saving by month", "A month counts only its days from the split on.", columns);
-  }
-
-  Words with_figures(Words header) const {
-    header.insert(header.end(), {"Without change", "With it"});
-    if (tracking_.saving.stranded != 0) header.emplace_back("Already paid by commitments");
-    header.emplace_back("Saved");
-    if (tracking_.saving.promised) header.emplace_back("Promised");
-    return header;
-  }
-
-  void add_row(Sheet& sheet, std::vector<Cell> cells, const Saving& saving) const {
-    const int first = static_cast<int>(cells.size());
-    cells.insert(cells.end(), {{saving.without_change, format()}, {saving.cost, format()}});
-    if (tracking_.saving.stranded != 0) cells.emplace_back(saving.stranded, format());
-    const int row = sheet.add(std::move(cells));
-    const Term gross = sheet.at(row, first) - sheet.at(row, first + 1);
-    sheet.rows[row].emplace_back(
-        tracking_.saving.stranded != 0 ? gross - sheet.at(row, first + 2) : gross, format());
-    if (tracking_.saving.promised)
-      sheet.rows[row].emplace_back(saving.promised.value_or(0), format());
-  }
-
-  void add_total(Sheet& sheet, int header, int text_columns) const {
-    const int last = static_cast<int>(sheet.rows.size()) - 1;
-    if (last < header + 2) return;
-    std::vector<Cell> cells(text_columns, {"", Look::kTotal});
-    cells.front().content = "In all";
-    for (int column = text_columns; column < std::ssize(sheet.rows[header]); ++column)
-      cells.emplace_back(sheet.sum(header + 1, last, column), format(), Look::kTotal);
-    sheet.add(std::move(cells));
-  }
-
-  Sheet month_sheet() const {
-    Sheet sheet{"Months", {14, 16}};
-    sheet.add({{"Each month", Look::kTitle}});
-    const int header = sheet.add_header(with_figures({"Month"}));
-    for (const auto& [month, saving] : tracking_.by_month) add_row(sheet, {month}, saving);
-    const int last = static_cast<int>(sheet.rows[header].size()) - 1;
-    if (const int months = static_cast<int>(tracking_.by_month.size()); months > 0)
-      sheet.charts.push_back(
-          {"Saving by month", header, months,
-           tracking_.saving.promised ? std::vector{last - 1, last} : std::vector{last}});
-    add_total(sheet, header, 1);
-    sheet.add_notes({kOnlyChangedJobs});
-    return sheet;
-  }
-
-  Sheet job_month_sheet() const {
-    Sheet sheet{"Jobs", {28, 12, 16}};
-    sheet.add({{"Each job and month", Look::kTitle}});
-    const int header = sheet.add_header(with_figures({"Job", "Month"}), 2);
-    for (const TrackedJob& job : tracking_.jobs) {
-      for (const auto& [month, saving] : job.by_month) add_row(sheet, {job.name, month}, saving);
-    }
-    add_total(sheet, header, 2);
-    sheet.add_notes({kOnlyChangedJobs});
-    return sheet;
-  }
-
-  Sheet run_sheet() const {
-    Sheet sheet{"Runs", {28, 12}};
-    sheet.add({{"A run before and after", Look::kTitle}});
-    sheet.add_header(
-        {"Job", "Verdict", "Runs before", "After", "Time before", "After", "Cost before", "After"},
-        2);
-    for (const TrackedJob& job : tracking_.jobs) {
-      std::vector<Cell> cells = {job.name, word_for(job.verdict)};
-      for (const auto& [figure, factor, in] :
-           {std::tuple(&track::Setup::runs, 1, Format::kCount),
-            {&track::Setup::hours_per_run, 3600, Format::kDuration},
-            {&track::Setup::cost_per_run, 1, Format::kMoney}}) {
-        for (const track::Setup* const side : {&job.before, &job.after})
-          cells.push_back(side->runs > 0 ? Cell(factor * side->*figure, in) : among_figures("-"));
-      }
-      sheet.add(std::move(cells));
-    }
-    sheet.add_notes(
-        {"These costs are at the prices of their time. For a stream or an all-purpose cluster, a "
-         "day counts as a run.",
-         "Hours that a commitment covered count at on-demand prices, here and in the other "
-         "tables."});
-    return sheet;
   }
 
   const track::Tracking& tracking_;

@@ -68,6 +68,13 @@ const Outlook* Advice::own_outlook() const {
   return is_its_own ? &*outlook : nullptr;
 }
 
+double Advice::expected_cash_saving() const {
+  const double mean = course.mean().cash;
+  return by_condition.size() > 1
+             ? mean
+             : std::min(mean, year_in(by_condition.front(), proof).savings.cash);
+}
+
 // Each assumption is drawn evenly from its range, and bears on the part of a year that is changed.
 void set_range(Advice& advice, const std::vector<Swing>& swings) {
   advice.swings.insert(advice.swings.end(), swings.begin(), swings.end());

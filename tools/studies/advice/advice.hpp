@@ -33,6 +33,9 @@ struct Advice {
   const PolicyResult& today() const { return *by_condition.front().today; }
   const PolicyResult& policy() const { return *by_condition.front().advised; }
   bool changes() const { return action != Action::kKeep; }
+  // Gives the mean of a year. If the market is the only doubt, it is no more than at the assumed
+  // rate.
+  double expected_cash_saving() const;
   // Gives the outlook of the advised policy, if the market bears on it.
   const Outlook* own_outlook() const;
 
@@ -41,7 +44,8 @@ struct Advice {
   std::vector<InCondition> by_condition;  // There is one if no grid varies conditions.
   // This is the cheapest choice that lost, or the only one.
   const PolicyResult* runner_up = nullptr;
-  bool runner_up_wins_in_the_usual_market = false;  // So `sweep` or `plan` would advise it.
+  bool runner_up_wins_in_the_usual_market = false;    // So `sweep` or `plan` would advise it.
+  std::optional<double> chance_runner_up_breaks_sla;  // Only such a runner-up has this.
 
   // These are the figures of a year in which the advice is followed.
   Course course;

@@ -133,6 +133,13 @@ std::optional<Advice> Adviser::advise(const Choices& choices, Proof proof,
       at_first_sight->changes() && &at_first_sight->policy() != &advice.policy();
   if (advice.runner_up_wins_in_the_usual_market) {
     advice.runner_up = &at_first_sight->policy();
+    const Choice& today = choices.front();
+    const std::int64_t runs = runs_for_a_quick_look(runs_.count, today.usual().facts);
+    if (const Choice passed_over{{advice.runner_up}};
+        advice.changes() && depends_on_the_market(passed_over, today)) {
+      if (const auto its = outlook(passed_over, today, runs, {execution.threads, execution.stop}))
+        advice.chance_runner_up_breaks_sla = 1 - its->chance_sla_holds;
+    }
   } else if (!advice.changes() || at_first_sight->changes()) {
     advice.runner_up = at_first_sight->runner_up;
   }
@@ -153,8 +160,11 @@ std::vector<SavingByCause> Adviser::causes(const Advice& advice,
                    against.mean(kPenaltyCost) - each.mean(kPenaltyCost)} *
            (times_a_year(advice.policy().facts) / kMonthsPerYear);
   };
+  // Penalties are rare, so only the very runs of the advice can say which cause they are due to.
+  const bool has_penalties = today.mean(kPenaltyCost) + advice.policy().mean(kPenaltyCost) > 0;
   const Runs runs{runs_.seed, runs_.first,
-                  std::clamp<std::int64_t>(runs_.count / 2, 1, kMostRunsForCauses)};
+                  has_penalties ? today.tallies.runs()
+                                : std::clamp<std::int64_t>(runs_.count / 2, 1, kMostRunsForCauses)};
   std::vector<scenario::Case> cases = {study_.compile(policy_of_(today), today.point)};
   std::erase_if(steps, [&](const scenario::Step& step) {
     try {
@@ -164,14 +174,17 @@ std::vector<SavingByCause> Adviser::causes(const Advice& advice,
     }
     return false;
   });
-  for (scenario::Case& each : cases) each = with_shared_work(std::move(each), runs.count);
+  for (scenario::Case& each : cases) {
+    if (!has_penalties) each = with_shared_work(std::move(each), runs.count);
+  }
   const std::vector<PolicyResult> results =
       steps.size() > 1 ? compare(cases, runs, execution) : std::vector{today, advice.policy()};
   if (execution.stopped()) return {};
   std::vector<SavingByCause> causes;
   Savings so_far;
   for (const scenario::Step& step : steps) {
-    const Savings next = saved_by(results[1 + (&step - steps.data())], results.front());
+    Savings next = saved_by(results[1 + (&step - steps.data())], results.front());
+    if (!has_penalties) next.penalties = 0;
     if (next.total() == so_far.total()) continue;
     Cause cause = step.cause == Cause::kLeavingPools ? Cause::kPools : step.cause;
     if (cause == Cause::kSpot &&
@@ -182,7 +195,7 @@ std::vector<SavingByCause> Adviser::causes(const Advice& advice,
     known->monthly = known->monthly + next - so_far;
     so_far = next;
   }
-  // These were other runs than the advice had, so the largest cause takes up the difference.
+  // If these were other runs than the advice had, the largest cause takes up the difference.
   const auto largest = std::ranges::max_element(
       causes, {}, [](const SavingByCause& each) { return std::abs(each.monthly.cash); });
   if (largest != causes.end())

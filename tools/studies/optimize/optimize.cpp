@@ -105,6 +105,7 @@ class OneJob {
     optimum_.best = place_of(adviser.screen(choices(), proof_, execution.part(0.7, 0.8)).usual());
     while (optimum_.best > 0 && !points_[*optimum_.best].empty() && trim(execution.part(0.8, 0.85)))
       continue;
+    drop_the_winners_twin();
     optimum_.passed_over = gate_.passed_over();
     Advice& advice = optimum_.advice.emplace(adviser.examine({{&optimum_.result(0)}},
                                                              {{&optimum_.result(*optimum_.best)}},
@@ -240,6 +241,23 @@ class OneJob {
     optimum_.finalists[*optimum_.best] = std::move(pair[1]);
     optimum_.confirmed.policies[*optimum_.best] = std::move(results[1]);
     return true;
+  }
+
+  // Trimming may have made the winner the same as another finalist.
+  void drop_the_winners_twin() {
+    std::size_t& best = *optimum_.best;
+    for (std::size_t i = 1; i < optimum_.finalists.size(); ++i) {
+      if (i == best ||
+          optimum_.finalists[i].policy.identity() != optimum_.finalists[best].policy.identity())
+        continue;
+      const auto erase_from = [i](auto& list) { list.erase(list.begin() + i); };
+      erase_from(optimum_.finalists);
+      erase_from(optimum_.confirmed.policies);
+      erase_from(points_);
+      --optimum_.confirmed.pairing.group;
+      best -= i < best ? 1 : 0;
+      return;
+    }
   }
 
   void describe_winner() {

@@ -169,6 +169,17 @@ Search::Entrants Search::promising() const {
   Entrants found = race_.likely_leaders(effort_.safe_miss_rate, 3);
   const Entrant* const otherwise = found.empty() ? safest(/*in_space=*/true) : nullptr;
   if (otherwise != nullptr && !otherwise->point.empty()) found.push_back(otherwise);
+  // One more change may make a much cheaper setup safe.
+  constexpr double kMuchCheaper = 0.85;
+  constexpr double kCurableMissRate = 0.1;
+  const Entrant* bargain = nullptr;
+  for (const Entrant& each : race_.entrants()) {
+    if (!found.empty() && !each.point.empty() && each.miss_rate() <= kCurableMissRate &&
+        each.score < (bargain != nullptr ? bargain->score : kMuchCheaper * found.front()->score) &&
+        gate_.admits(each.policy))
+      bargain = &each;
+  }
+  if (bargain != nullptr) found.push_back(bargain);
   return found;
 }
 

@@ -55,9 +55,9 @@ double worth_of(const JobInMarket& job, const MarketSurvey::Terms& terms) {
 // Simulates all markets on the same random numbers.
 class Surveyor {
  public:
-  Surveyor(const std::vector<scenario::Case>& pair, double usual_cash_saving, Runs runs)
+  Surveyor(const std::vector<scenario::Case>& pair, Savings usual, Runs runs)
       : runs_(runs),
-        usual_cash_saving_(usual_cash_saving),
+        usual_(usual),
         survey_{std::max(pair[0].facts.uncertainty, pair[1].facts.uncertainty)} {
     runs_.count = std::min(runs.count, kMostRunsInAMarket);
     for (const double score : kScores)
@@ -198,7 +198,8 @@ class Surveyor {
     // rare for that.
     const std::vector<PairedRun>& own = survey_.simulated[kOwnMarket].runs;
     market.savings = mean_of_first(market.runs, market.runs.size());
-    market.savings.cash += usual_cash_saving_ - mean_of_first(own, market.runs.size()).cash;
+    market.savings.cash += usual_.cash - mean_of_first(own, market.runs.size()).cash;
+    if (index == kOwnMarket) market.savings = usual_;
     const auto& [before, after] = sums_[index];
     market.miss_rate =
         JobSums{sum_over(after, &JobSums::misses), sum_over(after, &JobSums::runs)}.miss_rate();
@@ -213,7 +214,7 @@ class Surveyor {
   }
 
   Runs runs_;
-  double usual_cash_saving_;
+  Savings usual_;
   MarketSurvey survey_;
   std::vector<scenario::Case> compiled_;
   std::vector<double> standing_costs_;  // Each is a run's share, for one of the compiled cases.
@@ -282,10 +283,9 @@ std::vector<Market> MarketSurvey::markets(int count) const {
   return all;
 }
 
-std::optional<MarketSurvey> survey_markets(const std::vector<scenario::Case>& pair,
-                                           double usual_cash_saving, Runs runs,
-                                           const sim::Execution& execution) {
-  return Surveyor(pair, usual_cash_saving, runs)(execution);
+std::optional<MarketSurvey> survey_markets(const std::vector<scenario::Case>& pair, Savings usual,
+                                           Runs runs, const sim::Execution& execution) {
+  return Surveyor(pair, usual, runs)(execution);
 }
 
 }  // namespace spotsim::tools

@@ -83,8 +83,7 @@ struct MarketSurvey {
 
 // The pair is the baseline and the policy, which saves so much a run in the scenario's own market.
 // Gives nothing if the execution is stopped.
-std::optional<MarketSurvey> survey_markets(const std::vector<scenario::Case>& pair,
-                                           double usual_cash_saving, Runs runs,
-                                           const sim::Execution& execution);
+std::optional<MarketSurvey> survey_markets(const std::vector<scenario::Case>& pair, Savings usual,
+                                           Runs runs, const sim::Execution& execution);
 
 }  // namespace spotsim::tools

@@ -101,7 +101,10 @@ std::optional<Outlook> outlook_of(const std::vector<scenario::Case>& pair,
                                   Runs runs, const sim::Execution& execution) {
   if (policy.facts.uncertainty == 0 && baseline.facts.uncertainty == 0) return std::nullopt;
   const std::optional<MarketSurvey> survey =
-      survey_markets(pair, bill_of_a_run(baseline) - bill_of_a_run(policy), runs, execution);
+      survey_markets(pair,
+                     {bill_of_a_run(baseline) - bill_of_a_run(policy),
+                      baseline.mean(kPenaltyCost) - policy.mean(kPenaltyCost)},
+                     runs, execution);
   if (!survey) return std::nullopt;
   Outlook outlook{label_of(policy), policy.facts,
                   policy.facts.uses_spot || baseline.facts.uses_spot,

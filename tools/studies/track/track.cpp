@@ -28,27 +28,36 @@ struct Line {
   double amount = 0;
   double cost = 0;
 };
-using Lines = std::map<std::string, Line>;
+
+struct Item {
+  enum Kind { kOnDemand, kSpot, kDisks, kDbus, kFee };
+
+  auto operator<=>(const Item&) const = default;
+
+  Kind kind;
+  std::string node_type;
+};
+using Lines = std::map<Item, Line>;
 
 // An hour that a commitment covered counts at its on-demand price, since leaving it frees the
 // commitment for another.
 void add_lines(const bills::Costs& costs, Lines& lines) {
-  const auto add = [&](const std::string& name, double amount, double cost) {
+  const auto add = [&](const Item& item, double amount, double cost) {
     if (amount == 0 && cost == 0) return;
-    lines[name].amount += amount;
-    lines[name].cost += cost;
+    lines[item].amount += amount;
+    lines[item].cost += cost;
   };
   for (const auto& [type, ways] : costs.by_type) {
-    add(type, ways.on_demand.hours,
+    add({Item::kOnDemand, type}, ways.on_demand.hours,
         ways.on_demand.effective_cost + ways.on_demand.spared_by_commitments);
-    add(type + " spot", ways.spot.hours, ways.spot.effective_cost);
+    add({Item::kSpot, type}, ways.spot.hours, ways.spot.effective_cost);
   }
   if (costs.fee == 0 && costs.disks == 0 && costs.dbus == 0) return;
-  add("disks", costs.disk_gib_months, costs.disks);
-  if (costs.dbus != 0 || costs.by_type.empty()) return add("DBUs", costs.dbus, costs.fee);
+  add({Item::kDisks}, costs.disk_gib_months, costs.disks);
+  if (costs.dbus != 0 || costs.by_type.empty()) return add({Item::kDbus}, costs.dbus, costs.fee);
   // Any other fee goes by the core, at a price that may depend on the type.
   const auto hours_of = [](const auto& type) { return type.second.hours(); };
-  add("fee on " + std::ranges::max_element(costs.by_type, {}, hours_of)->first,
+  add({Item::kFee, std::ranges::max_element(costs.by_type, {}, hours_of)->first},
       sum_over(costs.by_type,
                [&](const auto& type) { return hours_of(type) * bills::cores_of(type.first); }),
       costs.fee);
@@ -61,7 +70,6 @@ class Tracker {
     for (const BilledJob& job : bill.jobs) {
       for (const auto& [time, day] : job.days) {
         for (const auto& [type, ways] : day.costs.by_type) {
-          types_.insert(type);
           if (ways.on_demand.covered_by_commitments > 0) covered_types_.insert(type);
           Line& paid = paid_of_list_[time < after_.from ? "" : month_of(time)];
           paid.amount += ways.on_demand.before_discounts;
@@ -110,7 +118,7 @@ class Tracker {
     add_saving(before, after, job);
     const auto has_no_later_price = [&](const auto& type) {
       return type.second.on_demand.hours > 0 &&
-             !prices_.at({billed.region, ""}).contains(type.first);
+             !prices_.at({billed.region, ""}).contains({Item::kOnDemand, type.first});
     };
     if (std::ranges::any_of(before.costs.by_type, has_no_later_price))
       job.assumed_price_change = change_in_on_demand_prices(billed.region, "").value_or(1);
@@ -169,9 +177,9 @@ class Tracker {
     double paid = 0;
     double at_earlier_prices = 0;
     const Lines& later = prices_.at({region, month});
-    for (const auto& [name, earlier] : earlier_prices_.at(region)) {
-      const auto known = later.find(name);
-      if (!types_.contains(name) || known == later.end() || earlier.amount <= 0) continue;
+    for (const auto& [item, earlier] : earlier_prices_.at(region)) {
+      const auto known = later.find(item);
+      if (item.kind != Item::kOnDemand || known == later.end() || earlier.amount <= 0) continue;
       paid += known->second.cost;
       at_earlier_prices += known->second.amount * earlier.cost / earlier.amount;
     }
@@ -185,17 +193,17 @@ class Tracker {
     Lines lines;
     add_lines(costs, lines);
     return sum_over(lines, [&](const auto& each) {
-      const auto& [name, line] = each;
+      const auto& [item, line] = each;
       for (const Lines* const later :
            {&own, &prices_.at({region, month}), &prices_.at({region, ""})}) {
-        const auto known = later->find(name);
+        const auto known = later->find(item);
         if (line.amount != 0 && known != later->end() && known->second.amount > 0 &&
-            (later == &own || name != "DBUs"))
+            (later == &own || item.kind != Item::kDbus))
           return line.amount * known->second.cost / known->second.amount;
       }
-      if (name.ends_with(" spot") || name == "DBUs") return line.cost;
+      if (item.kind == Item::kSpot || item.kind == Item::kDbus) return line.cost;
       const auto change =
-          types_.contains(name) ? change_in_on_demand_prices(region, month) : std::nullopt;
+          item.kind == Item::kOnDemand ? change_in_on_demand_prices(region, month) : std::nullopt;
       return line.cost * change.value_or(change_in_discount(month));
     });
   }
@@ -243,10 +251,10 @@ class Tracker {
   Period before_;
   Period after_;
   const std::vector<InputSize>& inputs_;
-  std::set<std::string> types_;
   std::set<std::string> covered_types_;
   std::map<std::string, Lines> earlier_prices_;  // The key is a region.
-  Lines paid_of_list_;  // The key is a month. With none, it is the time before the split.
+  // The key is a month. With none, it is the time before the split.
+  std::map<std::string, Line> paid_of_list_;
   // The key is a region and a month. With no month, it is all the time after the split.
   std::map<std::pair<std::string, std::string>, Lines> prices_;
 };

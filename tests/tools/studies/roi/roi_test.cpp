@@ -166,6 +166,20 @@ TEST(Roi, CausesAddUpAndEachGetsItsOwnSaving) {
   EXPECT_NEAR(result.advice->causes[1].monthly.cash, 10 * 4 * 0.7, 1e-6);
 }
 
+TEST(Roi, NoCauseAvoidsMorePenaltiesThanArePaid) {
+  const Lab lab =
+      Lab("[{tasks: 8, task_time: 1h}]", 4)
+          .with(
+              "{market: {reclaim_rate: 0.3%/hour}, sla: {deadline: 130min, target: 90%, penalty: "
+              "1000}, "
+              "policies: [{name: today}, {name: safe, cluster: {num_workers: 8, aws_attributes: "
+              "{availability: ON_DEMAND}}}]}");
+  const RoiResult result = roi_of(lab, 400);
+  ASSERT_TRUE(result.advice->changes());
+  for (const SavingByCause& each : result.advice->causes)
+    EXPECT_LE(each.monthly.penalties, result.ledgers[1].penalty_saving + 1e-6);
+}
+
 TEST(Roi, SpotGetsNoCreditForFewerSpotNodes) {
   const std::string job =
       "workload: {phases: [{name: a, stages: [{name: s, tasks: 16, task_time: 30min}]}]}\n"
