@@ -131,7 +131,9 @@ class PriceListReader {
     const bool on_spot = sku.ends_with(" spot");
     const std::pair period(end.empty() ? kNever : parse_timestamp(end),
                            start.empty() ? 0 : parse_timestamp(start));
-    const auto now = std::chrono::system_clock::now().time_since_epoch();
+    // In the clock's own nanoseconds, a date some centuries away would overflow.
+    const auto now = std::chrono::floor<std::chrono::milliseconds>(
+        std::chrono::system_clock::now().time_since_epoch());
     if (std::chrono::milliseconds(period.second) > now) return;
     auto& latest = end_and_start_by_price_[{key, on_spot}];
     if (period < latest) return;

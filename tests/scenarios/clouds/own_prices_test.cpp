@@ -46,6 +46,23 @@ TEST(OwnPrices, OfAzureAreThoseOfLinuxThatAreInForceAndAreConverted) {
   EXPECT_THAT(prices_of(lab), testing::Pair(testing::DoubleEq(700), testing::DoubleEq(150)));
 }
 
+TEST(OwnPrices, OfAzureThatStartInAFarYearAreNotInForce) {
+  const Scratch scratch;
+  const auto item = [](double price, int year) {
+    return fmt::format(
+        R"({{"currencyCode": "USD", "retailPrice": {}, "armRegionName": "eastus", "effectiveStartDate": "{}-01-01T00:00:00Z", "productName": "Virtual Machines Edsv5 Series", "skuName": "E8ds v5", "type": "Consumption", "armSkuName": "Standard_E8ds_v5"}})",
+        price, year);
+  };
+  const std::string file = scratch.write(
+      "retail.json", fmt::format(R"({{"Items": [{}, {}]}})", item(0.7, 2020), item(9, 2400)));
+  const Lab lab =
+      priced("Standard_E8ds_v5", "{cloud: azure, region: eastus}", "{file: " + file + "}")
+          .with(
+              "{cluster: {aws_attributes: null, azure_attributes: {availability: "
+              "SPOT_AZURE, first_on_demand: 1}}}");
+  EXPECT_DOUBLE_EQ(prices_of(lab).first, 0.7);
+}
+
 TEST(OwnPrices, OfAwsAreWeightedByTime) {
   const Scratch scratch;
   std::string text = R"({"SpotPriceHistory": [)";

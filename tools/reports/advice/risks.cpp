@@ -258,10 +258,6 @@ Words trial_sentences(const Advice& advice) {
       length_text(outlook->facts, trial.runs),
       most == 0 ? "any node is"
                 : fmt::format("more than {} {}", counted(most, "node"), most == 1 ? "is" : "are")));
-  lines.push_back(fmt::format(
-      "Usually about {} reclaimed. Your rate may be higher, so there is {} chance that you revert.",
-      grouped(trial.usual_reclaims) + (std::round(trial.usual_reclaims) == 1 ? " is" : " are"),
-      chance_with_its_article(trial.chance_of_going_back)));
   return lines;
 }
 
@@ -270,6 +266,10 @@ Words market_sentences(const Advice& advice) {
   if (outlook == nullptr) return {};
   Words lines;
   const bool is_tried = advice.action == Action::kTry;
+  if (is_tried)
+    lines.push_back(
+        fmt::format("There is {} chance that you must revert, since your reclaim rate is unknown.",
+                    chance_with_its_article(outlook->trial->chance_of_going_back)));
   if (is_tried && outlook->trial->at_risk >= 1)
     lines.push_back(
         fmt::format("There is a 5% chance that the trial costs over {} more than today's setup{}.",

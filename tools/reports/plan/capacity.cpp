@@ -20,18 +20,6 @@ std::string after_what(const StudyResult& result) {
   return result.growth != 0 ? "after growth" : "after resizing";
 }
 
-std::string pool_name(const NodePoolResult& pool) {
-  return pool.name.empty() ? "the shared cluster" : "the node pool " + pool.name;
-}
-
-std::string limit_text(const NodePoolResult& pool) {
-  Words limits;
-  if (pool.most_cores < HUGE_VAL) limits.push_back(grouped(pool.most_cores) + " vCPUs");
-  if (pool.most_memory < HUGE_VAL) limits.push_back(grouped(pool.most_memory / kGiB) + " GiB");
-  if (pool.most_nodes < HUGE_VAL) limits.push_back(counted(pool.most_nodes, "node"));
-  return limits.empty() ? "none" : listed(limits);
-}
-
 std::string quota_sentence(const StudyResult& result, std::size_t place) {
   const PolicyResult& policy = result.policies[place];
   const Outfit outfit = outfit_today(result, place);
@@ -104,7 +92,7 @@ std::string crunch_sentence(const PolicyResult& policy) {
   if (mean(loss.as_it_is) < 1) return "";
   return fmt::format(
       "A spot shortage at the peak would reclaim about {} of the {} spot vCPUs. One more instance "
-      "family cuts that to {}. One more zone cuts it to {}.",
+      "family would cut that to {}, or one more zone to {}.",
       grouped(mean(loss.as_it_is)), grouped(quota_to_ask_for(policy.peak.spot)),
       grouped(mean(loss.with_another_family)), grouped(mean(loss.with_another_zone)));
 }
@@ -172,6 +160,18 @@ void add_section(Page& page, const std::string& heading, Table table) {
 }
 
 }  // namespace
+
+std::string pool_name(const NodePoolResult& pool) {
+  return pool.name.empty() ? "the shared cluster" : "the node pool " + pool.name;
+}
+
+std::string limit_text(const NodePoolResult& pool) {
+  Words limits;
+  if (pool.most_cores < HUGE_VAL) limits.push_back(grouped(pool.most_cores) + " vCPUs");
+  if (pool.most_memory < HUGE_VAL) limits.push_back(grouped(pool.most_memory / kGiB) + " GiB");
+  if (pool.most_nodes < HUGE_VAL) limits.push_back(counted(pool.most_nodes, "node"));
+  return limits.empty() ? "none" : listed(limits);
+}
 
 std::string needs_text(const Outfit& outfit) {
   const double drought = outfit.on_demand_vcpus_in_a_drought();

@@ -44,6 +44,8 @@ Chart budget_chart(const PolicyResult& policy);
 Json finance_json(const StudyResult& result, const Advice& advice);
 Json roll_out_json(const PolicyResult& policy, const PolicyResult& baseline);
 
+std::string pool_name(const NodePoolResult& pool);
+std::string limit_text(const NodePoolResult& pool);
 std::string needs_text(const Outfit& outfit);  // It reads like "96 spot and 120 on-demand vCPUs".
 Words growth_sentences(const StudyResult& result, std::size_t place);
 Table resizing_table(const StudyResult& result, std::size_t place);

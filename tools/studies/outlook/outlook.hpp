@@ -30,7 +30,6 @@ struct Trial : Course {
   double stop_at_reclaims = 0;
   double at_risk = 0;  // One trial in twenty loses more.
   double chance_of_going_back = 0;
-  double usual_reclaims = 0;  // This is the median of whole trials, at the assumed rate.
 };
 
 // Real runs against the range that holds 95% of the simulated ones.

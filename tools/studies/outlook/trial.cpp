@@ -5,7 +5,6 @@
 #include <array>
 #include <cmath>
 #include <set>
-#include <span>
 
 #include "scenarios/formats/figures.hpp"
 #include "tools/studies/outlook/outlook.hpp"
@@ -61,9 +60,6 @@ void play_the_years(const std::vector<Played>& trials, double runs_a_year, Trial
                     each.market->holds_sla});
   }
   plan.at_risk = std::max(0.0, quantile_among(std::move(losses), 0.95));
-  const auto middle = std::span(trials).subspan(trials.size() * 9 / 20, trials.size() / 10);
-  plan.usual_reclaims = quantile_among(
-      mapped(middle, [&](const Played& each) { return each.reclaims[plan.runs]; }), 0.5);
 }
 
 // Gives round numbers across what the trials lose, the highest first.

@@ -74,9 +74,10 @@ TEST_F(Patches, KeepTheRestOfAJobAndItsDriverOnDemand) {
       scratch_.read("job.json"),
       HasSubstr(
           R"("num_workers": 8, "aws_attributes": {"availability": "SPOT_WITH_FALLBACK", "first_on_demand": 1}, "x": 1.50})"));
-  EXPECT_THAT(scratch_.read("change.md"),
-              testing::ContainsRegex("job 'orders' in job.json.*That cuts the bill.*What changes.*"
-                                     "first_on_demand: 1.*how to go back"));
+  EXPECT_THAT(
+      scratch_.read("change.md"),
+      testing::ContainsRegex("job 'orders' in job.json.*That cuts the bill.*Settings to change.*"
+                             "first_on_demand: 1.*how to go back"));
   merge("--cluster job.json");
   EXPECT_EQ(scratch_.read("change.patch"), "");
   EXPECT_THAT(answer_["conclusion"].get<std::string>(), testing::StartsWith("Keep what you have."));
