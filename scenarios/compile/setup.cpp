@@ -101,7 +101,7 @@ std::string retries_phrase(const description::Job& job) {
 
 std::string decommissioning_phrase(const Cluster& cluster) {
   if (!cluster.spark.migrates_shuffle) return "no decommissioning";
-  if (!cluster.pods) return "decommissioning";
+  if (!cluster.pods) return "graceful decommissioning";
   return fmt::format("decommissioning with {} of grace",
                      duration_text(in_seconds(cluster.pods->rules.grace)));
 }

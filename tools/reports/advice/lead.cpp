@@ -284,8 +284,11 @@ Lead reason_to_keep(const Advice& advice, LeadStyle style) {
     lead.more = {"None of the changes is worth making across all the conditions."};
   } else if (advice.runner_up != nullptr) {
     lead.more = {why_it_lost(*advice.runner_up, advice, style)};
-    if (style.names_the_policy && !mentions(lead.more.front(), "optimize"))
-      lead.more.front() += " Another size or type may still pay: `spotsim optimize` tries those.";
+    if (style.names_the_policy && !mentions(lead.more.front(), "optimize")) {
+      if (!was_tried) lead.text = "Keep what you have, until other sizes and types are searched.";
+      lead.more.front() += fmt::format(" Run `spotsim {}` to search: it may still find a saving.",
+                                       style.is_yearly ? "roi --optimize" : "optimize");
+    }
   } else if (!style.names_the_policy) {
     lead.more = {"No change that the search tried saves enough to be worthwhile."};
   } else {
