@@ -125,6 +125,12 @@ Setup setup_of(const description::Job& job) {
     setup.most_workers += cluster.workers(Cluster::kUsual).value_or(0);
     setup.lacks_fallback = setup.lacks_fallback || lacks_fallback(cluster);
   }
+  setup.has_hdfs_on_spot =
+      job.common_cluster.has_fleets &&
+      std::ranges::any_of(job.common_cluster.groups, [](const description::NodeGroup& group) {
+        return group.awaited && !group.hosts_driver &&
+               group.capacity == description::Capacity::kSpot;
+      });
   const Cluster& cluster = job.clusters.front();
   phrases[Setup::kWorkerMix] = workers_phrase(job, setup);
   if (!cluster.pods || !cluster.pods->has_assumed_type)

@@ -40,6 +40,7 @@ struct Setup {
   int initial_workers = 0;
   int most_workers = 0;
   bool lacks_fallback = false;
+  bool has_hdfs_on_spot = false;
   bool has_untimed_engine = false;  // It runs on Photon, and nobody has said how much quicker.
   bool has_assumed_stages = false;
   bool has_unpriced_traffic = false;  // It shuffles between zones, and nobody knows how much.

@@ -76,8 +76,11 @@ void add_money_of_a_period(const Advice& advice, Lead& lead) {
   const auto text = [&](double amount) {
     return money(std::abs(amount), currency, decimals) + " " + period.name;
   };
-  const char* const scope =
-      advice.by_condition.size() > 1 ? ", on average over the conditions" : "";
+  const bool assumes_a_rate =
+      advice.policy().facts.uses_spot && advice.policy().facts.uncertainty > 0;
+  const char* const scope = advice.by_condition.size() > 1 ? ", on average over the conditions"
+                            : assumes_a_rate               ? ", at the assumed reclaim rate"
+                                                           : "";
   lead.more.push_back(
       effect_on_the_bill(saving == 0 ? 0 : today - after, today, text(saving) + scope));
   const double avoided =
@@ -194,6 +197,39 @@ std::string doubt_about(const PolicyResult& policy) {
       misses_of(policy), grouped(std::floor(allowed + 1e-6)), more_runs_for(policy));
 }
 
+// Completes the opening, which says how much cheaper the other policy is.
+std::string drawback_of(const PolicyResult& other, const Advice& advice, const std::string& name,
+                        const std::string& opening) {
+  const PolicyResult& today = advice.today();
+  for (std::size_t i = 0; i < other.jobs.size(); ++i) {
+    const JobResult& job = other.jobs[i];
+    if (!is_over_its_sla(job) || is_over_its_sla(today.jobs[i])) continue;
+    return fmt::format("{}, but then {} of the runs of {} are late or fail. Its SLA allows {}.",
+                       opening, whole_percent(job.runs.mean(kSlaMissRate)), job.name,
+                       whole_percent(1 - job.facts.target));
+  }
+  if (other.verdict() == Verdict::kMisses)
+    return fmt::format("{}, but then {} {} {}.", opening, misses_of(other),
+                       other.facts.is_stream ? "periods" : "runs",
+                       other.facts.is_stream ? "fall behind" : "are late or fail");
+  if (risks_memory(other, today)) return opening + ", but the job may then run out of memory.";
+  if (const auto error = new_error(other, today))
+    return fmt::format("{}, but {}.", opening, error_text(*error));
+  if (is_in_doubt(other, advice) ||
+      breaches_of(other, advice.proof) > breaches_of(advice.policy(), advice.proof))
+    return fmt::format("{}, but {}.", opening, doubt_about(other));
+  const std::string& currency = today.facts.currency;
+  const double yearly = kMonthsPerYear * (monthly_bill(today) - monthly_bill(other));
+  return fmt::format(
+      "{}. That does not cover {}the risk that your rate is higher.",
+      yearly > 0 ? fmt::format("{} would save about {} a year at the assumed reclaim rate", name,
+                               rough_money(yearly, currency))
+                 : opening,
+      other.facts.one_off_cost > 0
+          ? fmt::format("its one-off cost of {} and ", money(other.facts.one_off_cost, currency, 0))
+          : "");
+}
+
 std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadStyle style) {
   const PolicyResult& today = advice.today();
   const bool brings_spot = !advice.changes() && other.facts.uses_spot && !today.facts.uses_spot;
@@ -238,33 +274,7 @@ std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadSty
           ? fmt::format("{} costs {} less than today{}", name, whole_percent(cash_share),
                         advice.own_outlook() != nullptr ? " at the assumed reclaim rate" : "")
           : fmt::format("{} costs {} less{}", name, whole_percent(share), counting);
-  for (std::size_t i = 0; i < other.jobs.size(); ++i) {
-    const JobResult& job = other.jobs[i];
-    if (!is_over_its_sla(job) || is_over_its_sla(today.jobs[i])) continue;
-    return fmt::format("{}, but then {} of the runs of {} are late or fail. Its SLA allows {}.",
-                       opening, whole_percent(job.runs.mean(kSlaMissRate)), job.name,
-                       whole_percent(1 - job.facts.target));
-  }
-  if (other.verdict() == Verdict::kMisses)
-    return fmt::format("{}, but then {} {} {}.", opening, misses_of(other),
-                       other.facts.is_stream ? "periods" : "runs",
-                       other.facts.is_stream ? "fall behind" : "are late or fail");
-  if (risks_memory(other, today)) return opening + ", but the job may then run out of memory.";
-  if (const auto error = new_error(other, today))
-    return fmt::format("{}, but {}.", opening, error_text(*error));
-  if (is_in_doubt(other, advice) ||
-      breaches_of(other, advice.proof) > breaches_of(advice.policy(), advice.proof))
-    return fmt::format("{}, but {}.", opening, doubt_about(other));
-  const std::string& currency = today.facts.currency;
-  const double yearly = kMonthsPerYear * (monthly_bill(today) - monthly_bill(other));
-  return fmt::format(
-      "{}. That does not cover {}the risk that your rate is higher.",
-      yearly > 0 ? fmt::format("{} would save about {} a year at the assumed reclaim rate", name,
-                               rough_money(yearly, currency))
-                 : opening,
-      other.facts.one_off_cost > 0
-          ? fmt::format("its one-off cost of {} and ", money(other.facts.one_off_cost, currency, 0))
-          : "");
+  return drawback_of(other, advice, name, opening);
 }
 
 Lead reason_to_keep(const Advice& advice, LeadStyle style) {

@@ -58,6 +58,17 @@ std::string time_text(const PolicyResult& policy, const PolicyResult& today) {
   return fmt::format("{}. Reclaims cause {} of that.", change, rough_duration(delay));
 }
 
+std::string hdfs_text(const Advice& advice) {
+  const auto exposed = [](const PolicyResult& policy) {
+    return (policy.facts.setup.has_hdfs_on_spot ? 1 : 0) +
+           std::ranges::count_if(
+               policy.jobs, [](const JobResult& job) { return job.facts.setup.has_hdfs_on_spot; });
+  };
+  if (exposed(advice.policy()) <= exposed(advice.today())) return "";
+  return "This puts core nodes on spot, so a reclaim can lose data in HDFS. These figures do not "
+         "count that. If a job uses HDFS, put only its task nodes on spot.";
+}
+
 std::string misses_text(const PolicyResult& policy, const PolicyResult& today) {
   const std::int64_t misses = policy.tallies.misses();
   const char* const missed = policy.facts.is_stream            ? "fell behind"
@@ -230,11 +241,12 @@ Words risk_sentences(const Advice& advice) {
   if (policy.jobs.empty() && !policy.facts.memory.failure.empty() && policy.tallies.misses() == 0)
     lines.pop_back();
   lines.push_back(memory_text(advice));
+  lines.push_back(hdfs_text(advice));
   if (advice.changes() && !advice.outlook && policy.facts.uses_spot &&
       policy.facts.uncertainty > 0 && advice.by_condition.size() == 1)
     lines.emplace_back(
-        "If reclaims are more frequent than assumed, the advice may change. `spotsim roi` checks "
-        "that.");
+        "If reclaims are more frequent, you save less and the advice may change. Budget with "
+        "`spotsim roi`, which allows for that.");
   lines.push_back(errors_text(advice));
   std::erase(lines, "");
   return lines;

@@ -171,15 +171,6 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
     notes.emplace_back(
         "The fallback works only while the cluster starts. Later, a reclaimed node waits for "
         "spot.");
-  const auto holds_storage_on_spot = [](const description::NodeGroup& group) {
-    return group.awaited && !group.hosts_driver && group.capacity == description::Capacity::kSpot;
-  };
-  if (candidate.common_cluster.has_fleets &&
-      std::ranges::any_of(candidate.common_cluster.groups, holds_storage_on_spot)) {
-    notes.emplace_back(
-        "Core nodes are on spot, so the job can lose what it keeps in HDFS. That loss is not "
-        "simulated.");
-  }
   const auto storage_units = [](const description::Job& job) {
     return sum_over(job.common_cluster.groups, [](const description::NodeGroup& group) {
       return group.awaited && !group.hosts_driver ? group.units : 0;

@@ -24,12 +24,12 @@ namespace cereal {
 using namespace spotsim;
 using namespace spotsim::tools;
 
-static_assert(kMetrics == 44 && job::kFailureKinds == 16, "this is no longer version 5");
+static_assert(kMetrics == 44 && job::kFailureKinds == 16, "this is no longer version 6");
 
 // Release 1.0 wrote version 1, in which some structs lack their last few fields. Release 1.1 wrote
 // version 4. Both have fewer metrics, and nothing for a recommendation to go by.
 constexpr std::size_t kMetricsBeforeVersion5 = 37;
-constexpr int kShardVersion = 5;
+constexpr int kShardVersion = 6;
 thread_local int shard_version = kShardVersion;
 thread_local std::int32_t shard_has_calendar = 0;
 
@@ -99,6 +99,7 @@ void serialize(auto& archive, scenario::Setup& s) {
   archive(s.phrases, s.least_workers, s.most_workers, s.lacks_fallback, s.has_untimed_engine,
           s.has_assumed_stages, s.has_unpriced_traffic, s.errors, s.initial_workers, s.speed.factor,
           s.speed.basis);
+  if (shard_version >= 6) archive(s.has_hdfs_on_spot);
 }
 void serialize(auto& archive, scenario::MemoryVerdict& m) {
   archive(m.spilled, m.cache_missed, m.failure, m.logged_spill, m.doubt, m.heap_per_core,
@@ -179,8 +180,8 @@ Shard parse_shard(std::string_view bytes, const std::string& source) {
     throw InputError(source, "is no shard; `--shard I/N` writes those");
   const std::string_view rest = bytes.substr(kMagic.size());
   cereal::shard_version = plain_number<int>(rest.substr(0, rest.find(' '))).value_or(0);
-  if (cereal::shard_version != 1 && cereal::shard_version != 4 &&
-      cereal::shard_version != cereal::kShardVersion)
+  if (cereal::shard_version != 1 &&
+      (cereal::shard_version < 4 || cereal::shard_version > cereal::kShardVersion))
     throw InputError(source,
                      "is a shard of a later release, or of a build that was never released");
   const std::string_view body = bytes.substr(std::min(bytes.size(), heading_for("").size()));
