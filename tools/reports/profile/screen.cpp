@@ -141,7 +141,8 @@ class Screen {
       return {"No job could be sized, so there is no advice."};
     if (resized_ == 0)
       return {
-          "Keep the sizes as they are. No other is shown to be cheaper, safe and quick enough."};
+          "Keep the sizes as they are. No cheaper size that was tried is both safe and quick "
+          "enough."};
     const double saving = total([](const Proposal& each) { return each.saving_a_run(); });
     const bool is_one = resized_ == 1;
     Words sentences = {fmt::format(

@@ -57,7 +57,7 @@ std::optional<Rates> rates_of(const Run& run, const Words& sets, Warnings& warni
     if (!sets.empty()) logged.study().compile_all();  // It warns of settings that have no effect.
     if (sets.empty() && !run.setup.names_nodes)
       warnings.add(
-          "some logs name no node type, so their costs are estimated from cores and memory; --set "
+          "where a log names no node type, its cost is estimated from cores and memory; --set "
           "cluster.node_type_id=TYPE gives real prices");
     return logged.rates(run.setup);
   } catch (const InputError& error) {
