@@ -457,6 +457,8 @@ class Secrets(unittest.TestCase):
 
     def test_a_secret_on_a_changed_line_stops_the_patch_but_not_the_advice(self):
         job = {"max_retries": 1, "new_cluster": CLUSTER | DATABRICKS}
+        # Decommissioning is left out: its line holds a secret in the indented file too.
+        levers = ["--set", "optimize.vary=[availability, base, workers, node_types]"]
         advice = []
         for indent, status in ((2, 0), (None, 2)):
             done = self.hidden(
@@ -465,6 +467,7 @@ class Secrets(unittest.TestCase):
                 self.write("job.json", job, indent),
                 *WORK,
                 *SEARCH,
+                *levers,
                 forms="json patch",
                 status=[status],
             )
