@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "models/job/undisturbed.hpp"
 #include "scenarios/compile/cluster.hpp"
 #include "scenarios/compile/tenants.hpp"
 #include "scenarios/formats/units.hpp"
+#include "scenarios/platforms/identity.hpp"
 #include "scenarios/platforms/revision.hpp"
 
 namespace spotsim::scenario {
@@ -177,18 +177,6 @@ Words terms_of(const description::Prices& prices) {
   return terms;
 }
 
-// Each job may bring Spark settings of its own, as from its log.
-std::string identity_of_nodes(const description::Cluster& cluster) {
-  Json disks = Json::array({cluster.disks});
-  for (const description::NodeGroup& group : cluster.groups) {
-    for (const description::NodeChoice& choice : group.choices) disks.push_back(choice.disks);
-  }
-  return Json::array({spec::nodes_bought_by(cluster), disks, cluster.excluded_families,
-                      cluster.zone.value_or(""), cluster.idle_minutes.value_or(0),
-                      cluster.accelerated})
-      .dump();
-}
-
 // Says what a job does to its nodes that others on them would have to follow, if anything.
 std::string why_it_cannot_share(const job::JobSpec& rules, const description::Cluster& cluster) {
   if (rules.retries_on_demand || rules.deadline_policy != job::DeadlinePolicy::kNone)
@@ -221,7 +209,7 @@ void ModelBuilder::host_lasting_clusters(const description::Job& job, ClusterCom
     std::map<std::string, int>& versions = hosts_[name];
     std::string version =
         job.platform + (cluster.pods ? job.market.cloud + *job.market.region
-                                     : job.market.identity + identity_of_nodes(cluster));
+                                     : job.market.identity + spec::identity_of_nodes(cluster));
     if (cloud_.adds_usual_jobs && !cluster.pods && versions.contains(version) &&
         prices_of(model_.shared_clusters[versions[version]].cluster) !=
             prices_of(model_.jobs[spec].clusters[index]))

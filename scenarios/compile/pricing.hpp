@@ -15,6 +15,8 @@ namespace spotsim::scenario {
 // This class prices one job's instance types and charges. Each price that is used is listed with
 // its source.
 class Pricing {
+  using Price = description::Price;
+
  public:
   explicit Pricing(const description::Job& job) : job_(job), prices_(job.prices) {}
 
@@ -75,7 +77,7 @@ class Pricing {
     type.on_demand *= factor;
     prices_.add({type.name + " on-demand", type.on_demand, "hour",
                  fmt::format("estimate, by its cores and {:.3g} GiB", per_core * type.cores),
-                 /*estimated=*/true});
+                 Price::kEstimated});
     type.spot *= factor;
     type.memory.reset();
   }
@@ -95,7 +97,7 @@ class Pricing {
         cluster.disks_are_assumed ? price_of_disks(description::kOtherDisk, cluster.disks) : 0;
     if (assumed > 0) {
       prices_.add({fmt::format("each node's {:g} GiB of disks", cluster.disks / kGiB), assumed,
-                   "hour", "assumed; see platform.disk_per_node", /*estimated=*/true});
+                   "hour", "assumed; see platform.disk_per_node", Price::kEstimated});
     }
     return tariff;
   }
@@ -104,8 +106,9 @@ class Pricing {
   double price(const Value<double>& value, const std::string& what, const std::string& per) {
     const bool borrowed = job_.market.cloud != default_cloud().name;
     return prices_.price(
-        value, {what, *value, per,
-                borrowed ? "assumed from AWS's list price, 2026" : "list price, 2026", borrowed});
+        value,
+        {what, *value, per, borrowed ? "assumed from AWS's list price, 2026" : "list price, 2026",
+         borrowed ? Price::kEstimated : Price::kListed});
   }
 
   description::PriceList& list() { return prices_; }
@@ -127,11 +130,12 @@ class Pricing {
   // The price is as stated, or else from the user's list, or else from the catalog.
   double instance_price(const Value<double>& stated, const std::string& type,
                         const CatalogEntry* listed, bool on_spot) {
-    description::Price price{fmt::format("{} {}", type, on_spot ? "spot" : "on-demand"), 0, "hour"};
+    Price price{fmt::format("{} {}", type, on_spot ? "spot" : "on-demand"), 0, "hour"};
+    if (on_spot) price.spot_type = type;
     // A log that names no node type gets one whose prices are scaled from the catalog's, in USD.
     if (stated.origin().is_estimate)
       return prices_.price(
-          {}, {price.what, *stated, "hour", "estimate, by its cores", /*estimated=*/true});
+          {}, {price.what, *stated, "hour", "estimate, by its cores", Price::kEstimated});
     if (stated) return prices_.price(stated, price);
     if (const std::optional<double> own = own_price(price, type, on_spot)) return *own;
     if (listed == nullptr) stated.fail_as_missing();
@@ -141,7 +145,8 @@ class Pricing {
     const std::optional<ListPrices> there = listed->prices_in(region);
     const ListPrices used = there.value_or(*listed);
     price.amount = on_spot ? used.spot : used.on_demand;
-    price.estimated = !there || !(on_spot ? used.lists_spot : used.lists_on_demand);
+    if (!there || !(on_spot ? used.lists_spot : used.lists_on_demand))
+      price.basis = Price::kEstimated;
     price.source =
         fmt::format("list price, {}, {}", there ? region : regions.front(), listed->priced_on);
     if (!there) {
@@ -150,7 +155,7 @@ class Pricing {
           "the price catalog has no region {}, so spotsim uses the prices of {}{}",
           in_quotes(region), regions.front(),
           nearest(region, regions).empty() ? "" : suggestion(region, regions));
-    } else if (price.estimated) {
+    } else if (price.is_estimated()) {
       price.source =
           fmt::format("estimate, scaled by what is usual in {}, {}", region, listed->priced_on);
       job_.market.region.warn(
@@ -160,7 +165,7 @@ class Pricing {
     return prices_.price({}, price);
   }
 
-  std::optional<double> own_price(description::Price price, const std::string& type, bool on_spot) {
+  std::optional<double> own_price(Price price, const std::string& type, bool on_spot) {
     const description::Prices& prices = job_.prices;
     if (prices.own == nullptr) return std::nullopt;
     const std::string& region = *job_.market.region;
@@ -173,6 +178,7 @@ class Pricing {
     }
     price.amount = *amount;
     price.source = prices.own->source;
+    price.basis = Price::kStated;
     const std::string& currency = prices.own->currency;
     if (currency == "USD") return prices_.price({}, price);
     if (!currency.empty() && lower_case(currency) != lower_case(prices.currency))

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "scenarios/compile/cluster.hpp"
 #include "scenarios/formats/figures.hpp"
@@ -129,8 +130,7 @@ std::string doubt_about_disks(const spark::PlannedStage& stage, const Room& room
   if (!std::isinf(room.disk.size) || per_slot < kLeastDiskPerSlot) return "";
   return fmt::format(
       "Each node must hold {} of shuffle files, spill and cache. Its disks' size is not known, so "
-      "that was not "
-      "checked.",
+      "that was not checked.",
       size_text(per_slot * room.disk.slots));
 }
 
@@ -244,7 +244,7 @@ void MemoryVerdict::add(const MemoryVerdict& other) {
   cache_missed_when_small = std::max(cache_missed_when_small, other.cache_missed_when_small);
   headroom = std::min(headroom, other.headroom);
   if (failure.empty() && !other.failure.empty()) failure = "Some runs are larger. " + other.failure;
-  if (doubt.empty()) doubt = other.doubt;
+  if (doubt.empty()) std::tie(doubt, doubts_disks) = std::tie(other.doubt, other.doubts_disks);
 }
 
 std::string Room::identity() const {
@@ -270,6 +270,7 @@ Room room_of(const description::Cluster& cluster, const job::SparkClusterSpec& s
 
 MemoryVerdict memory_verdict(const description::Job& job, const job::JobSpec& spec) {
   MemoryVerdict verdict;
+  std::string about_disks;
   const bool has_grown = job.workload.scale && job.workload.scale->data > 1;
   for (std::size_t phase = 0; phase < spec.phases.size(); ++phase) {
     const description::Work& work = job.workload.phases[phase];
@@ -299,8 +300,8 @@ MemoryVerdict memory_verdict(const description::Job& job, const job::JobSpec& sp
     }
     const bool may_fill_disks =
         work.graph != nullptr && !described.disks_grow && !described.spark.remote_shuffle;
-    if (may_fill_disks && verdict.doubt.empty())
-      verdict.doubt = doubt_about_cleaning(*spec.workload, phase, room);
+    if (may_fill_disks && about_disks.empty())
+      about_disks = doubt_about_cleaning(*spec.workload, phase, room);
     const spark::PlannedPhase& stages = spec.workload->phases()[phase];
     for (int index = stages.first_stage; index < stages.end_stage; ++index) {
       const spark::PlannedStage& stage = spec.workload->stage(index);
@@ -312,13 +313,15 @@ MemoryVerdict memory_verdict(const description::Job& job, const job::JobSpec& sp
             std::max(verdict.cache_missed_when_small, 1 - least_slots / needed);
       }
       if (pressure.first_unfit >= 0 && verdict.failure.empty()) verdict.failure = failure_in(stage);
-      if (may_fill_disks && verdict.doubt.empty()) verdict.doubt = doubt_about_disks(stage, room);
+      if (may_fill_disks && about_disks.empty()) about_disks = doubt_about_disks(stage, room);
       if (work.graph == nullptr && pressure.spill_per_task > 0)
         verdict.doubt =
             "Today's memory is assumed to be just enough, so tasks spill with less memory or more "
             "data.";
     }
   }
+  verdict.doubts_disks = verdict.doubt.empty() && !about_disks.empty();
+  if (verdict.doubts_disks) verdict.doubt = about_disks;
   if (verdict.doubt.empty() && verdict.spilled < verdict.logged_spill.value_or(0) / 2)
     verdict.doubt = "The logged run spilled, so what more memory gains is unsure.";
   return verdict;

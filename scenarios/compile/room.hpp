@@ -51,6 +51,7 @@ struct MemoryVerdict {
   std::string failure;                // This says why every run fails, if it does.
   std::optional<Bytes> logged_spill;  // It is set if the work is from a log.
   std::string doubt;                  // This says why its figures are unsure, if they are.
+  bool doubts_disks = false;          // That doubt is whether the disks are large enough.
 
   // Advice holds these against today's.
   std::vector<Bytes> spilled_by_others;  // Each other kind of run has an entry.

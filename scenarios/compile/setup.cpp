@@ -106,6 +106,18 @@ std::string decommissioning_phrase(const Cluster& cluster) {
                      duration_text(in_seconds(cluster.pods->rules.grace)));
 }
 
+std::array<bool, Setup::kAspects> lacks_of(const description::Job& job) {
+  const Cluster& cluster = job.clusters.front();
+  std::array<bool, Setup::kAspects> lacks{};
+  lacks[Setup::kEngine] = !cluster.accelerated;
+  lacks[Setup::kPool] = !cluster.groups.back().pool;
+  lacks[Setup::kRetries] = job.rules.phases.front().retry.max_retries == 0;
+  lacks[Setup::kDecommissioning] = !cluster.spark.migrates_shuffle;
+  lacks[Setup::kVolumes] = cluster.pods && !cluster.pods->reuses_volumes;
+  lacks[Setup::kCheckpoints] = !job.rules.checkpoint.any();
+  return lacks;
+}
+
 }  // namespace
 
 std::string Setup::size() const {
@@ -146,6 +158,7 @@ Setup setup_of(const description::Job& job) {
   phrases[Setup::kDecommissioning] = decommissioning_phrase(cluster);
   phrases[Setup::kCheckpoints] =
       job.rules.checkpoint.any() ? "checkpoints in the job's code" : "no checkpoints";
+  setup.lacks = lacks_of(job);
   if (const auto& pods = cluster.pods) {
     phrases[Setup::kExecutors] =
         fmt::format("pods of {}{} and {} with overhead", counted(pods->cores, "core"),

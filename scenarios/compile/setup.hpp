@@ -36,6 +36,7 @@ struct Setup {
   std::string size() const;
 
   std::array<std::string, kAspects> phrases;
+  std::array<bool, kAspects> lacks{};  // It has none of that, as with "no retries".
   int least_workers = 0;
   int initial_workers = 0;
   int most_workers = 0;

@@ -79,4 +79,11 @@ struct NamedChange {
   Change change;
 };
 
+// StandardChange is one of the policies that a study compares unless it names its own.
+struct StandardChange {
+  std::string name;
+  Change change;
+  bool adds_checkpoints = false;  // They are then chosen to suit the job.
+};
+
 }  // namespace spotsim::description

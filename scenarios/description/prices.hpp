@@ -17,14 +17,27 @@ constexpr const char* kTheBill = "the bill";
 
 // Price is one price that a result rests on.
 struct Price {
+  // A derived price follows from others of the list.
+  enum Basis { kListed, kEstimated, kStated, kBilled, kDerived };
+
+  bool is_estimated() const { return basis == kEstimated; }
+  bool operator==(const Price&) const = default;
+
   std::string what;  // It reads like "m5d.2xlarge on-demand".
   double amount = 0;
   std::string per;     // This is the unit, such as "hour".
   std::string source;  // It is "stated", or says where the price is from and its date.
-  bool estimated = false;
-
-  bool operator==(const Price&) const = default;
+  Basis basis = kListed;
+  std::string spot_type;  // It is set if this is the spot price of that type.
 };
+
+// Gives the price with the source of a value that the user stated, or that a bill shows.
+inline Price as_given_by(const Value<double>& stated, Price price) {
+  const bool is_billed = stated.origin().source == kTheBill;
+  price.source = is_billed ? "from the bill" : "stated";
+  price.basis = is_billed ? Price::kBilled : Price::kStated;
+  return price;
+}
 
 // OwnPrices holds a user's own list of instance prices, per hour.
 struct OwnPrices {
@@ -76,12 +89,11 @@ class PriceList {
   explicit PriceList(const Prices& prices) : prices_(prices) {}
 
   // Returns the stated value; or else `fallback`, whose amount is in USD.
-  static const char* source_of(const Value<double>& stated) {
-    return stated.origin().source == kTheBill ? "from the bill" : "stated";
-  }
-
   double price(const Value<double>& stated, Price fallback) {
-    if (stated) return add({fallback.what, *stated, fallback.per, source_of(stated)});
+    if (stated) {
+      fallback.amount = *stated;
+      return add(as_given_by(stated, fallback));
+    }
     if (prices_.currency != "USD") {
       if (!prices_.per_usd) {
         prices_.per_usd.fail(

@@ -54,6 +54,10 @@ CheckedCluster checked_cluster(const description::Cluster& cluster,
   return checked;
 }
 
+void note_overridden_keys(const description::Cluster& cluster, Findings& findings) {
+  findings.note(overridden_keys(*cluster.keys, cluster.cloud, cluster.groups.back().pool_name()));
+}
+
 void check_described(const description::Job& job, const JobOutline& outline, Findings& findings) {
   const auto has_no_spot = [&](const Task& task) {
     return find_by(job.clusters, task.compute, cluster_name)->has_spot() == false;

@@ -13,6 +13,9 @@ JobOutline outline_of(const description::Job& job, const std::string& name);
 CheckedCluster checked_cluster(const description::Cluster& cluster,
                                const scenario::Platform& platform, const JobOutline& outline);
 
+// Tells of each setting that its pool or another setting leaves without effect.
+void note_overridden_keys(const description::Cluster& cluster, Findings& findings);
+
 // Applies the rules that concern the job as a whole.
 void check_described(const description::Job& job, const JobOutline& outline, Findings& findings);
 

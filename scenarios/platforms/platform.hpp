@@ -79,9 +79,10 @@ class Platform {
   virtual void check_purchase(const spec::CheckedCluster& checked, spec::Findings& findings) const;
   virtual void check_lifecycle(const spec::CheckedCluster& checked, spec::Findings& findings) const;
 
-  // These are its levers. The standard change `checkpoints` only buys that policy's nodes.
+  // These are its levers.
   virtual Levers levers(const description::Cluster& /*cluster*/) const { return {}; }
-  virtual std::vector<description::NamedChange> standard_changes(const description::Job& job) const;
+  virtual std::vector<description::StandardChange> standard_changes(
+      const description::Job& job) const;
   // Returns the fee to rank a type by, or nothing if the type cannot be used.
   virtual std::optional<double> usual_fee(const CatalogEntry& /*type*/) const { return 0; }
   // These write the parts of a change whose keys differ among platforms. The second gives a

@@ -139,14 +139,14 @@ Json Platform::safeguard_keys(const description::Job& job, const Change& change)
   return {{"spark_conf", conf}};
 }
 
-std::vector<description::NamedChange> Platform::standard_changes(
+std::vector<description::StandardChange> Platform::standard_changes(
     const description::Job& job) const {
   const description::Cluster& cluster = job.common_cluster;
   const Levers offered = levers(cluster);
   const bool falls_back = !cluster.pods || cluster.pods->can_fall_back;
   const int workers = job.workers();
   const int base = (workers + kWorkersPerBaseNode - 1) / kWorkersPerBaseNode;
-  std::vector<description::NamedChange> changes;
+  std::vector<description::StandardChange> changes;
   // Each changes only what its name says.
   const auto add = [&](const std::string& name, Change change) {
     change.keeps_pools = !is_pooled(cluster) || suits_a_pool(change);
@@ -167,6 +167,7 @@ std::vector<description::NamedChange> Platform::standard_changes(
   add("checkpoints", !offered.spot_driver ? Change{Capacity::kSpotWithFallback, 0}
                      : falls_back         ? fallback_for_all
                                           : all_spot);
+  changes.back().adds_checkpoints = true;
   return changes;
 }
 

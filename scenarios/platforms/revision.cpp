@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "scenarios/formats/document.hpp"
+#include "scenarios/platforms/identity.hpp"
 #include "scenarios/platforms/kubernetes/deployment.hpp"
 #include "scenarios/platforms/platform.hpp"
 #include "scenarios/platforms/spark_conf.hpp"
@@ -110,9 +111,9 @@ void verify_cluster(const ClusterRevision& change, const Source& source, const S
     throw InputError(fmt::format("this kind of file has no setting for {}", fmt::join(path, ".")));
   }
   // A spec may leave its size or its types to the scenario.
-  const bool is_whole =
-      nodes_bought_by(meaning_of(*change.cluster, *source.spec)) == nodes_bought_by(change.before);
-  if (is_whole && nodes_bought_by(meaning) != nodes_bought_by(change.after)) {
+  const bool is_whole = identity_of_purchase(meaning_of(*change.cluster, *source.spec)) ==
+                        identity_of_purchase(change.before);
+  if (is_whole && identity_of_purchase(meaning) != identity_of_purchase(change.after)) {
     throw InputError("the patched file would not match what was simulated");
   }
 }
@@ -150,28 +151,6 @@ Json compute_of(const Job& job, const Spec& spec) {
 }
 
 }  // namespace
-
-Json nodes_bought_by(const description::Cluster& cluster) {
-  if (cluster.pods) {
-    return Json::array({cluster.worker_types(), cluster.driver_type(), cluster.driver_on_demand(),
-                        cluster.groups.back().capacity.value_or(Capacity::kOnDemand),
-                        cluster.executors->most});
-  }
-  Json groups =
-      Json::array({cluster.least_units.value_or(-1), cluster.compute == Compute::kAllPurpose});
-  for (const description::NodeGroup& group : cluster.groups) {
-    const Json choices = mapped(group.choices, [](const description::NodeChoice& choice) {
-      return Json::array({choice.type.value_or(""), choice.weight,
-                          choice.ceiling.per_hour.value_or(-1),
-                          choice.ceiling.percent_of_on_demand.value_or(-1)});
-    });
-    groups.push_back(Json::array({group.role, group.units,
-                                  group.capacity ? static_cast<int>(*group.capacity) : -1, choices,
-                                  group.on_demand_after_timeout, group.pool_name(),
-                                  group.pool ? Json(sizes_of(*group.pool)) : Json()}));
-  }
-  return groups;
-}
 
 Revision::Revision(const Source& from, const description::Job& before,
                    const description::Job& after)

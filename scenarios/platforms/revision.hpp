@@ -58,7 +58,4 @@ std::vector<std::pair<Words, Json>> settings_in(const Json& patch);
 
 Json with_whole_numbers(Json value);  // Writes 8 in place of 8.0.
 
-// Returns all that decides which nodes it gets.
-Json nodes_bought_by(const description::Cluster& cluster);
-
 }  // namespace spotsim::spec

@@ -111,15 +111,6 @@ description::Job Study::describe(const Job& job, const Policy& policy, const Key
   return scenario::describe(settings(job, policy, point), *library_);
 }
 
-Keys Study::keys_under(const Policy& policy) const {
-  return std::make_shared<Json>(jobs_[0].layers.without_logged(*settings(jobs_[0], policy).merged));
-}
-
-Keys Study::keys_in_the_files() const {
-  return std::make_shared<Json>(
-      jobs_[0].layers.without_logged(*settings(jobs_[0]).as_in_the_files().merged));
-}
-
 Case Study::compile(const Policy& policy, const Keys& point, double growth) const {
   Case compiled =
       has_calendar()

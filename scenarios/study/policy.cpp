@@ -5,6 +5,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
+#include "scenarios/formats/document.hpp"
 #include "scenarios/formats/figures.hpp"
 #include "scenarios/keys/layer.hpp"
 #include "scenarios/platforms/spark_conf.hpp"
@@ -91,6 +92,7 @@ std::vector<Step> steps_between(const Policy& baseline, const Policy& policy, co
   return steps;
 }
 
+bool has_choices(const Keys& point) { return !choices_at(point)->empty(); }
 Keys choices_at(const Keys& point) { return keys_where(point, std::not_fn(is_a_condition)); }
 Keys conditions_at(const Keys& point) { return keys_where(point, is_a_condition); }
 
@@ -108,8 +110,15 @@ std::string value_text(const Json& value) {
   return value.is_number() ? exact(value.get<double>()) : value.dump();
 }
 
+TextsByPath texts_at(const Keys& point) {
+  TextsByPath texts;
+  for (const auto& [path, value] : point->items()) texts.emplace_back(path, plain_text(value));
+  return texts;
+}
+
 Words settings_of(const Policy& policy) {
   Words settings;
+  if (!policy.patch->contains("cluster")) return settings;
   for (const auto& [path, value] : leaves_of(policy.patch->at("cluster"))) {
     settings.push_back(setting_for(path) + "=" + value_text(*value));
   }

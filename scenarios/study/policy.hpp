@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "scenarios/platforms/levers.hpp"
@@ -46,12 +47,16 @@ std::vector<Step> steps_between(const Policy& baseline, const Policy& policy, co
                                 const std::function<Policy(const Policy&)>& resized);
 
 // A point of a grid has keys that a user can choose, and conditions that a user has to live with.
+bool has_choices(const Keys& point);
 Keys choices_at(const Keys& point);
 Keys conditions_at(const Keys& point);
 
 // Gives the point of a grid in a preset market, without the figures that the study states.
 Keys in_preset_market(const Keys& point, const std::string& preset);
 std::string value_text(const Json& value);
+// Gives each key of a point with its value, in the grid's order. Equal points have equal texts.
+using TextsByPath = std::vector<std::pair<std::string, std::string>>;
+TextsByPath texts_at(const Keys& point);
 // Gives each of its settings of a cluster or of Spark as KEY=VALUE.
 Words settings_of(const Policy& policy);
 // Gives a short name for each key, such as num_workers.

@@ -49,11 +49,11 @@ std::vector<Policy> Study::standard_for(const Job& job) const {
   const Case compiled = compile_case(described, library_->compiled);
   if (described.is_serverless()) return {{"serverless"}};
   std::vector<Policy> policies;
-  for (const auto& [name, change] :
+  for (const auto& [name, change, adds_checkpoints] :
        platform_named(described.platform).standard_changes(described)) {
     const Policy policy = policy_of(name, described, change);
-    const bool is_plain = !name.starts_with("checkpoints");
-    if (const auto whole = is_plain ? policy : with_checkpoints(policy, described, compiled))
+    if (const auto whole =
+            adds_checkpoints ? with_checkpoints(policy, described, compiled) : policy)
       policies.push_back(*whole);
   }
   return policies;

@@ -85,9 +85,6 @@ class Study {
   description::Job describe(const Job& job, const Policy& policy = {},
                             const Keys& point = no_keys()) const;
   Case compile(const Policy& policy, const Keys& point = no_keys(), double growth = 0) const;
-  // These give a scenario's keys for a report to quote, less what only its log says.
-  Keys keys_under(const Policy& policy) const;
-  Keys keys_in_the_files() const;
   // Compiles every policy, a point at a time, and warns of settings that none of them used.
   std::vector<Case> compile_all() const;
 

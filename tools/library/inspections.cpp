@@ -203,9 +203,8 @@ RealisedSaving track(const TrackRequest& request, const Execution& execution) {
     }
     const Millis split = blaming(
         "--split", [&] { return parse_timestamp(request.split, day_order_of(request.split)); });
-    const auto promise = request.promised
-                             ? std::optional(tools::track::read_promise(*request.promised))
-                             : std::nullopt;
+    const auto promise =
+        request.promised ? std::optional(read_promise(*request.promised)) : std::nullopt;
     const auto inputs =
         tools::track::read_input_sizes(request.event_logs, request.history, call.warnings);
     bills::Bill bill = bills::read_bill(

@@ -130,7 +130,7 @@ Comparison comparison_of(Result report, const StudyResult& result,
   for (const PolicyResult& policy : result.policies) {
     PolicyFigures& added =
         comparison.policies.emplace_back(PolicyFigures{figures_of(policy), {}, policy.is_baseline});
-    for (const auto& [path, value] : policy.point->items()) added.point[path] = plain_text(value);
+    for (const auto& [path, text] : scenario::texts_at(policy.point)) added.point[path] = text;
     if (policy.saving) added.saving = figure_of({*policy.saving});
     for (const tools::JobResult& job : policy.jobs) added.jobs.push_back(figures_of(job));
   }

@@ -58,7 +58,7 @@ description::Price serverless_price(const ClusterKeys& keys, const std::string& 
   return {"DBU", amount, "DBU",
           fmt::format("{}, {} serverless{}, 2026-04", is_known ? "list price" : "estimate", tier,
                       is_known ? " in " + region : ""),
-          !is_known};
+          is_known ? description::Price::kListed : description::Price::kEstimated};
 }
 
 bool has_worker_option(const Json& cluster) {
@@ -257,7 +257,7 @@ class Databricks final : public Platform {
       }
       const double dbus = *type.fee_units_per_hour * factor;
       return prices.add({type.name + " DBUs", dbus * price(prices), "hour",
-                         fmt::format("{:.4g} DBUs an hour", dbus)});
+                         fmt::format("{:.4g} DBUs an hour", dbus), description::Price::kDerived});
     };
   }
 

@@ -88,7 +88,7 @@ class Dataproc final : public Platform {
     return keys;
   }
 
-  std::vector<description::NamedChange> standard_changes(
+  std::vector<description::StandardChange> standard_changes(
       const description::Job& job) const override {
     const int workers = job.workers();
     // Only secondaries can be spot. A scenario may still say otherwise of a small cluster.
@@ -98,7 +98,7 @@ class Dataproc final : public Platform {
     const bool has_secondaries = is_on_demand || workers > kLeastPrimaries + 1 ||
                                  job.common_cluster.initial_units ||
                                  job.common_cluster.groups.back().role == kSecondary;
-    std::vector<description::NamedChange> changes = Platform::standard_changes(job);
+    std::vector<description::StandardChange> changes = Platform::standard_changes(job);
     if (has_secondaries) {
       const int half = (workers + kLeastPrimaries) / 2;
       changes = {{"on-demand", {Capacity::kOnDemand}},
@@ -106,8 +106,8 @@ class Dataproc final : public Platform {
                  {"mixed-base", {Capacity::kSpot, 1.0 * half / workers}},
                  {}};
     }
-    changes.back() = {"checkpoints", changes[1].change};
-    for (auto& [name, change] : changes) change.has_secondaries = has_secondaries;
+    changes.back() = {"checkpoints", changes[1].change, /*adds_checkpoints=*/true};
+    for (description::StandardChange& each : changes) each.change.has_secondaries = has_secondaries;
     return changes;
   }
 

@@ -199,13 +199,13 @@ class Emr final : public Platform {
     return keys;
   }
 
-  std::vector<description::NamedChange> standard_changes(
+  std::vector<description::StandardChange> standard_changes(
       const description::Job& job) const override {
     const description::Cluster& cluster = job.common_cluster;
     if (!cluster.has_fleets) return Platform::standard_changes(job);
     const description::Change all_spot{.capacity = Capacity::kSpot, .spot_driver = true};
-    std::vector<description::NamedChange> changes = {{"on-demand", {Capacity::kOnDemand}},
-                                                     {"all-spot", all_spot}};
+    std::vector<description::StandardChange> changes = {{"on-demand", {Capacity::kOnDemand}},
+                                                        {"all-spot", all_spot}};
     // In cluster mode the driver runs on a worker, which an on-demand master does not protect.
     const bool driver_roams =
         std::ranges::any_of(cluster.groups, &description::NodeGroup::may_host_driver);
@@ -217,7 +217,7 @@ class Emr final : public Platform {
       if (!cluster.autoscales)
         changes.back().change.on_demand_share = 1.0 * (on_demand + spot) / cluster.most_units();
     }
-    changes.push_back({"checkpoints", all_spot});
+    changes.push_back({"checkpoints", all_spot, /*adds_checkpoints=*/true});
     return changes;
   }
 
@@ -266,10 +266,10 @@ class Emr final : public Platform {
       if (!cap || *cap < amount)  // A stated limit that does not bind is no price to list.
         amount = std::min(
             amount, prices.price(cap, {"EMR fee, at most", *cap, "hour", "list price, 2026"}));
-      return prices.add(
-          {type.name + " EMR fee", amount, "hour",
-           share ? description::PriceList::source_of(share) : "estimate, a quarter of on-demand",
-           !share});
+      const description::Price fee{type.name + " EMR fee", amount, "hour",
+                                   "estimate, a quarter of on-demand",
+                                   description::Price::kEstimated};
+      return prices.add(share ? as_given_by(share, fee) : fee);
     };
   }
 

@@ -377,8 +377,9 @@ void add_behaviour(const ClusterKeys& keys, description::Cluster& cluster) {
   if (!own["auto_mode"].boolean()) return;
   cluster.fee = [share = platform["kubernetes"]["auto_mode_fee"].value<double>()](
                     const description::NodeType& type, description::PriceList& prices) {
-    return prices.add({type.name + " Auto Mode fee", *share * type.on_demand, "hour",
-                       share ? "stated" : "estimate, a share of on-demand", !share});
+    const description::Price fee{type.name + " Auto Mode fee", *share * type.on_demand, "hour",
+                                 "estimate, a share of on-demand", description::Price::kEstimated};
+    return prices.add(share ? as_given_by(share, fee) : fee);
   };
 }
 

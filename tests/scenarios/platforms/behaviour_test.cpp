@@ -120,14 +120,14 @@ TEST(Databricks, AssumedDisksAndServerlessPricesSayWhatTheyAre) {
   };
   EXPECT_TRUE(price(on_databricks().with("{platform: {disk_per_node: null}}"),
                     "each node's 180 GiB of disks")
-                  .estimated);
+                  .is_estimated());
   const Lab lab =
       on_databricks().with("{platform: {compute: serverless, serverless_dbu_per_core_hour: 1}}");
   EXPECT_EQ(price(lab, "DBU").amount, 0.35);
   EXPECT_EQ(
       price(lab.with("{platform: {tier: enterprise}, market: {region: sa-east-1}}"), "DBU").amount,
       0.59);
-  EXPECT_TRUE(price(lab.with("{market: {region: eu-west-3}}"), "DBU").estimated);
+  EXPECT_TRUE(price(lab.with("{market: {region: eu-west-3}}"), "DBU").is_estimated());
 }
 
 PolicyResult swept(const Lab& lab, const scenario::Overrides& overrides, Warnings& warnings) {

@@ -75,7 +75,7 @@ TEST(Bills, NoPriceIsInvented) {
           .with("{cluster: {node_type_id: m5d.xlarge}, market: {region: cn-north-1}}")
           .compiled()
           .facts.prices;
-  EXPECT_TRUE(prices[0].estimated);
+  EXPECT_TRUE(prices[0].is_estimated());
   EXPECT_THAT(prices[0].source, HasSubstr("none known for cn-north-1"));
 }
 
@@ -162,7 +162,7 @@ TEST(Bills, TheNodesThatALogLeavesUnnamedArePricedAsEstimatesInDollars) {
       {"cluster", nullptr},
       {"node_types", nullptr}}.dump());
   const PolicyResult dollars = lab.result();
-  EXPECT_TRUE(dollars.facts.prices.front().estimated);
+  EXPECT_TRUE(dollars.facts.prices.front().is_estimated());
   EXPECT_NEAR(lab.with("{prices: {currency: KRW, per_usd: 1400}}").result().mean(kCost) /
                   dollars.mean(kCost),
               1400, 1);

@@ -14,17 +14,15 @@ namespace spotsim::tools {
 namespace {
 
 using scenario::Facts;
+using scenario::Price;
 using scenario::Setup;
 
 std::string prices_text(const PolicyResult& policy) {
   Words kinds;
-  for (const scenario::Price& price : policy.facts.prices) {
-    const std::string& source = price.source;
-    if (price.estimated || source.ends_with(" an hour"))
-      continue;  // The latter follows from others.
-    add_once(kinds, std::string(source.starts_with("list price") ? "list prices"
-                                : source == "from the bill"      ? "the prices of your bill"
-                                                                 : "your own prices"));
+  for (const Price& price : policy.facts.prices) {
+    if (price.basis == Price::kListed) add_once(kinds, std::string("list prices"));
+    if (price.basis == Price::kBilled) add_once(kinds, std::string("the prices of your bill"));
+    if (price.basis == Price::kStated) add_once(kinds, std::string("your own prices"));
   }
   std::string text = kinds.empty() ? "estimated prices" : listed(kinds);
   if (!policy.facts.terms.empty())
@@ -33,14 +31,10 @@ std::string prices_text(const PolicyResult& policy) {
 }
 
 Words spot_types_beyond_the_bill(const PolicyResult& policy) {
-  constexpr std::string_view kSpot = " spot";
   Words types;
-  if (find_by(policy.facts.prices, std::string("from the bill"), &scenario::Price::source) ==
-      nullptr)
-    return types;
-  for (const scenario::Price& price : policy.facts.prices) {
-    if (price.what.ends_with(kSpot) && price.source.starts_with("list price"))
-      add_once(types, price.what.substr(0, price.what.size() - kSpot.size()));
+  if (find_by(policy.facts.prices, Price::kBilled, &Price::basis) == nullptr) return types;
+  for (const Price& price : policy.facts.prices) {
+    if (price.basis == Price::kListed && !price.spot_type.empty()) add_once(types, price.spot_type);
   }
   return types;
 }
@@ -80,7 +74,7 @@ void add_what_changes_assume(const Facts& after, const Facts& before, Words& lin
     add_once(lines, std::string("Tasks are taken to be as fast without Photon as with it. Time a "
                                 "run, and set platform.photon_speedup."));
   }
-  if (setup.differs(before.setup, Setup::kPool) && setup.phrases[Setup::kPool] == "no pool")
+  if (setup.differs(before.setup, Setup::kPool) && setup.lacks[Setup::kPool])
     add_once(lines, std::string("Leaving a pool saves its idle nodes only if no other job needs "
                                 "it, and you empty it."));
   if (!after.memory.doubt.empty()) add_once(lines, after.memory.doubt);
@@ -188,8 +182,8 @@ Words main_assumptions(const Advice& advice, std::vector<const PolicyResult*> sh
   Words lines = {prices_and_market(advice, shown)};
   Words estimates;
   for (const PolicyResult* const policy : {&advice.policy(), &advice.today()}) {
-    for (const scenario::Price& price : policy->facts.prices) {
-      if (price.estimated) add_once(estimates, price.what);
+    for (const Price& price : policy->facts.prices) {
+      if (price.is_estimated()) add_once(estimates, price.what);
     }
   }
   if (const Words types = spot_types_beyond_the_bill(
@@ -212,8 +206,7 @@ Words main_assumptions(const Advice& advice, std::vector<const PolicyResult*> sh
 std::string basis_of_a_year(const Advice& advice) {
   const Facts& facts = advice.today().facts;
   if (facts.jobs > 0)
-    return fmt::format("A year is scaled up from {} of simulation.",
-                       period_of(facts).name.substr(3));
+    return fmt::format("A year is scaled up from {} of simulation.", length_of_a_horizon(facts));
   if (facts.is_stream && is_all_on_a_calendar(advice.today()))
     return "The stream runs all the time.";
   const double runs = facts.runs_per_month;
@@ -226,8 +219,8 @@ std::string basis_of_a_year(const Advice& advice) {
 Words assumptions_of(const std::vector<const Facts*>& facts) {
   Words estimates;
   for (const Facts* const each : facts) {
-    for (const scenario::Price& price : each->prices) {
-      if (!price.estimated) continue;
+    for (const Price& price : each->prices) {
+      if (!price.is_estimated()) continue;
       add_once(estimates, fmt::format("{} at {:.4g} {} per {} ({})", price.what, price.amount,
                                       each->currency, price.per, price.source));
     }
@@ -239,12 +232,12 @@ Words assumptions_of(const std::vector<const Facts*>& facts) {
 
 void add_assumptions(Sheet& sheet, const StudyResult& result) {
   sheet.add_section("Prices and assumptions");
-  std::vector<scenario::Price> prices;
+  std::vector<Price> prices;
   for (const PolicyResult& policy : result.policies) {
-    for (const scenario::Price& price : policy.facts.prices) add_once(prices, price);
+    for (const Price& price : policy.facts.prices) add_once(prices, price);
   }
   sheet.add_header({"Price of", "Source", "Amount", "Per"}, 2);
-  for (const scenario::Price& price : prices) {
+  for (const Price& price : prices) {
     sheet.add({price.what, price.source, {price.amount, Format::kPrice}, among_figures(price.per)});
   }
   sheet.add();

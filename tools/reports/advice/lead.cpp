@@ -14,6 +14,21 @@
 namespace spotsim::tools {
 namespace {
 
+// Names what the change takes away, if it takes away one thing.
+std::optional<std::string> removed_by(const Advice& advice) {
+  using scenario::Setup;
+  const Setup& setup = advice.policy().facts.setup;
+  for (const auto& [aspect, name] : {std::pair(Setup::kEngine, "Photon"),
+                                     {Setup::kPool, "the pool"},
+                                     {Setup::kRetries, "retries"},
+                                     {Setup::kDecommissioning, "decommissioning"},
+                                     {Setup::kVolumes, "volume reuse"},
+                                     {Setup::kCheckpoints, "checkpoints"}}) {
+    if (setup.lacks[aspect] && setup.differs(advice.today().facts.setup, aspect)) return name;
+  }
+  return std::nullopt;
+}
+
 std::string order_text(const Advice& advice, LeadStyle style) {
   const PolicyResult& policy = advice.policy();
   const bool is_tried = advice.action == Action::kTry;
@@ -22,9 +37,8 @@ std::string order_text(const Advice& advice, LeadStyle style) {
     const Words phrases = changed_phrases(policy.facts, advice.today().facts);
     if (phrases.empty()) return fmt::format("{} the policy {}.", verb, name_of(policy));
     const std::string name = style.names_the_policy ? " (policy " + name_of(policy) + ")" : "";
-    if (phrases.size() == 1 && phrases[0].starts_with("no "))
-      return fmt::format("{} without {}{}.", is_tried ? "Try it" : "Run",
-                         phrases[0] == "no pool" ? "the pool" : phrases[0].substr(3), name);
+    if (const auto removed = removed_by(advice); removed && phrases.size() == 1)
+      return fmt::format("{} without {}{}.", is_tried ? "Try it" : "Run", *removed, name);
     if (phrases.size() < 3) return fmt::format("{} {}{}.", verb, change_text(phrases), name);
     return fmt::format("{} {}{}. Also use {}.", verb, phrases.front(), name,
                        change_text({phrases.begin() + 1, phrases.end()}));
@@ -174,10 +188,7 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
 std::string error_text(const NewError& error) {
   const std::string job = error.job.empty() ? "" : " of " + error.job;
   if (error.rule == "spot-driver")
-    return fmt::format(
-        "it lets the driver{} run on spot, where one reclaim ends the run. `spotsim optimize` "
-        "looks for a setup that avoids that",
-        job);
+    return fmt::format("it lets the driver{} run on spot, where one reclaim ends the run", job);
   const std::string subject = error.job.empty() ? "the job" : "the job " + in_quotes(error.job);
   if (error.rule == "on-demand-base")
     return subject + " would then have fewer on-demand workers than its lane requires";
@@ -294,7 +305,7 @@ Lead reason_to_keep(const Advice& advice, LeadStyle style) {
     lead.more = {"None of the changes is worth making across all the conditions."};
   } else if (advice.runner_up != nullptr) {
     lead.more = {why_it_lost(*advice.runner_up, advice, style)};
-    if (style.names_the_policy && !mentions(lead.more.front(), "optimize")) {
+    if (style.names_the_policy) {
       if (!was_tried) lead.text = "Keep what you have, until other sizes and types are searched.";
       lead.more.front() += fmt::format(" Run `spotsim {}` to search: it may still find a saving.",
                                        style.is_yearly ? "roi --optimize" : "optimize");

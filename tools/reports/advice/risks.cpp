@@ -109,9 +109,7 @@ std::string jobs_text(const PolicyResult& policy, const PolicyResult& today) {
           ? (has_deadlines(policy)
                  ? "No simulated run was late or failed."
                  : "No simulated run failed. No job has a deadline, so lateness was not tested.")
-          : fmt::format("Expect {} {} to {}{}.",
-                        policy.mean(kMisses) > 0 ? misses_of(policy) : "no",
-                        misses_of(policy).ends_with('%') ? "of runs" : "runs",
+          : fmt::format("Expect {} to {}{}.", share_of_runs_missed(policy),
                         has_deadlines(policy) ? "be late or fail" : "fail",
                         &policy == &today ? "" : ", against " + misses_of(today) + " today");
   if (!over.empty())

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "scenarios/formats/figures.hpp"
 #include "scenarios/formats/text.hpp"
@@ -34,6 +33,16 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, job::kFailur
         {"out_of_memory", "a task ran out of memory"},
         {"disk_full", "a node's disk filled up"},
     }};
+
+constexpr double kCommonMisses = 0.1;  // A higher rate is told as a percentage.
+
+double miss_rate_of_all_jobs(const PolicyResult& policy) {
+  return policy.mean(kMisses) / std::max(1e-9, policy.mean(kRuns));
+}
+
+// The evidence on markets allows nothing finer than these.
+bool is_extreme(double chance) { return chance > 0.96 || chance < 0.04; }
+std::int64_t in_steps_of_five(double chance) { return 5 * std::llround(20 * chance); }
 
 }  // namespace
 
@@ -91,11 +100,10 @@ std::string name_of(const PolicyResult& policy) {
 
 const PolicyResult& today_beside(const PolicyResult& policy, const Advice& advice) {
   if (advice.by_condition.size() == 1) return advice.today();
-  const scenario::Keys conditions = scenario::conditions_at(policy.point);
+  const scenario::TextsByPath conditions =
+      scenario::texts_at(scenario::conditions_at(policy.point));
   return *std::ranges::find_if(advice.by_condition, [&](const Advice::InCondition& each) {
-            return std::ranges::all_of(conditions->items(), [&](const auto& key) {
-              return each.today->point->at(key.key()) == key.value();
-            });
+            return scenario::texts_at(scenario::conditions_at(each.today->point)) == conditions;
           })->today;
 }
 
@@ -105,9 +113,7 @@ std::string memory_remark(const scenario::MemoryVerdict& memory,
                           const scenario::MemoryVerdict& today) {
   if (memory.cache_missed >= today.cache_missed + 0.01) return "cache overflows";
   if (memory.spilled > 1.02 * today.spilled) return "spills " + size_text(memory.spilled);
-  return memory.doubt.empty()             ? ""
-         : mentions(memory.doubt, "disk") ? "disks unsure"
-                                          : "memory unsure";
+  return memory.doubt.empty() ? "" : memory.doubts_disks ? "disks unsure" : "memory unsure";
 }
 
 }  // namespace
@@ -165,10 +171,13 @@ Period period_of(const scenario::Facts& facts) {
   if (facts.jobs == 0)
     return facts.is_stream && facts.runs_per_month > 0 ? Period{"a month", facts.runs_per_month}
                                                        : Period{"a run"};
+  return {"in " + length_of_a_horizon(facts)};
+}
+
+std::string length_of_a_horizon(const scenario::Facts& facts) {
   const double days = estate::kHoursPerMonth / facts.runs_per_month / 24;
   const bool is_whole = std::abs(days - std::round(days)) < 1e-6;
-  return {"in " +
-          (is_whole ? counted(std::round(days), "day") : duration_text(days * in_seconds(kDay)))};
+  return is_whole ? counted(std::round(days), "day") : duration_text(days * in_seconds(kDay));
 }
 
 int decimals_for_costs(double cost, std::string_view currency) {
@@ -192,25 +201,27 @@ std::string rough_rate(double hazard) {
   return grouped(chance, std::max(0, decimals_for(chance, chance < 1 ? 1 : 2))) + "%";
 }
 
-// The evidence on markets allows nothing finer.
 std::string chance_text(double chance) {
-  if (chance > 0.96 || chance < 0.04) return chance > 0.5 ? "over 95%" : "under 5%";
-  return fmt::format("{:.0f}%", 5 * std::round(20 * chance));
+  if (is_extreme(chance)) return chance > 0.5 ? "over 95%" : "under 5%";
+  return fmt::format("{}%", in_steps_of_five(chance));
 }
 
-std::string chance_with_its_article(double share) {
-  const std::string chance = chance_text(share);
-  if (chance.starts_with("under ")) return "less than a " + chance.substr(6);
-  if (chance.starts_with("over ")) return "more than a " + chance.substr(5);
-  return (chance.starts_with('8') ? "an " : "a ") + chance;
+std::string chance_with_its_article(double chance) {
+  if (is_extreme(chance)) return chance > 0.5 ? "more than a 95%" : "less than a 5%";
+  return fmt::format("{} {}", in_steps_of_five(chance) / 10 == 8 ? "an" : "a", chance_text(chance));
+}
+
+std::string share_of_runs_missed(const PolicyResult& policy) {
+  const double rate = miss_rate_of_all_jobs(policy);
+  return rate == 0 ? "no runs" : misses_of(policy) + (rate > kCommonMisses ? " of runs" : " runs");
 }
 
 std::string misses_of(const PolicyResult& policy) {
   if (policy.jobs.empty())
     return fmt::format("{} of {}", grouped(policy.tallies.misses()),
                        grouped(policy.tallies.runs()));
-  const double rate = policy.mean(kMisses) / std::max(1e-9, policy.mean(kRuns));
-  if (rate == 0 || rate > 0.1) return rate == 0 ? "none" : whole_percent(rate);
+  const double rate = miss_rate_of_all_jobs(policy);
+  if (rate == 0 || rate > kCommonMisses) return rate == 0 ? "none" : whole_percent(rate);
   return "1 in " + grouped(rounded_to(1 / rate, decimals_for(1 / rate, 2)));
 }
 

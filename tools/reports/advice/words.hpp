@@ -51,17 +51,20 @@ struct Period {
   double runs = 1;
 };
 Period period_of(const scenario::Facts& facts);
+std::string length_of_a_horizon(const scenario::Facts& portfolio);  // It reads like "30 days".
 
 // Costs that are compared with this one are printed with so many decimals.
 int decimals_for_costs(double cost, std::string_view currency);
 std::string money_with_margin(const sim::Interval& amount, std::string_view currency);
 std::string percent_with_margin(const sim::Interval& share);
-std::string whole_percent(double share);            // It has a decimal only below 10%.
-std::string rough_duration(double seconds);         // It reads like "40s", "20min" or "1h 05min".
-std::string rough_rate(double hazard);              // This is the chance of a reclaim in an hour.
-std::string chance_text(double chance);             // It goes in steps of 5%.
-std::string chance_with_its_article(double share);  // It reads like "an 80%".
-std::string misses_of(const PolicyResult& policy);  // It reads like "3 of 2,000".
+std::string whole_percent(double share);             // It has a decimal only below 10%.
+std::string rough_duration(double seconds);          // It reads like "40s", "20min" or "1h 05min".
+std::string rough_rate(double hazard);               // This is the chance of a reclaim in an hour.
+std::string chance_text(double chance);              // It goes in steps of 5%.
+std::string chance_with_its_article(double chance);  // It reads like "an 80%".
+std::string misses_of(const PolicyResult& policy);   // It reads like "3 of 2,000".
+// On a calendar, it reads like "1 in 500 runs" or "20% of runs".
+std::string share_of_runs_missed(const PolicyResult& policy);
 std::string some_of(Words names, std::size_t most = 3);  // It reads like "a, b, c and 4 more".
 
 double spot_share(const Tallies& totals);  // This is a share of the workers' hours.

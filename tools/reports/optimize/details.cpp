@@ -3,13 +3,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <nlohmann/json.hpp>
 
 #include "scenarios/formats/document.hpp"
 #include "scenarios/formats/figures.hpp"
 #include "scenarios/formats/units.hpp"
-#include "scenarios/platforms/revision.hpp"
 #include "tools/reports/advice/words.hpp"
 #include "tools/reports/optimize/report.hpp"
 #include "tools/reports/plan/report.hpp"
@@ -17,23 +15,11 @@
 namespace spotsim::tools {
 namespace {
 
-std::map<std::string, std::string> texts_by_path(const Json& settings) {
-  std::map<std::string, std::string> texts;
-  const auto add = [&](auto& self, const Json& value, const std::string& path) -> void {
-    if (!value.is_object() && !(value.is_array() && path == "workload.phases")) {
-      texts[path] = value.is_array()
-                        ? fmt::format("[{}]", fmt::join(mapped(value, plain_text), ", "))
-                        : plain_text(value);
-      return;
-    }
-    for (const auto& [key, member] : value.items()) {
-      self(self, member,
-           fmt::format("{}{}{}", path, path.empty() ? "" : ".",
-                       value.is_array() ? member.value("name", key) : key));
-    }
-  };
-  add(add, settings, "");
-  return texts;
+Table settings_table(const std::vector<scenario::ChangedSetting>& settings) {
+  Table table{{"Setting", "Now", "New"}, {}, 3};
+  for (const scenario::ChangedSetting& each : settings)
+    table.rows.push_back({each.name, each.before.value_or(kNotSet), each.after.value_or(kNotSet)});
+  return table;
 }
 
 void add_how_to_apply(Page& page, const Optimum& optimum) {
@@ -57,7 +43,7 @@ void add_how_to_apply(Page& page, const Optimum& optimum) {
                   "No patch can be written: {}. Merge this into your spec, and keep your other "
                   "settings. Put your own value wherever it says VALUE_LEFT_OUT.",
                   optimum.why_no_patch);
-    page.emplace_back(Verbatim{as_json(spec_of(optimum.finalists[*optimum.best]))});
+    page.emplace_back(Verbatim{as_json(*optimum.spec)});
   }
 }
 
@@ -136,26 +122,12 @@ void add_search(Page& page, const Optimum& optimum) {
 
 }  // namespace
 
-Table settings_table(const Finalist& baseline, const Finalist& best) {
-  auto before = texts_by_path(spec::with_whole_numbers(*baseline.settings));
-  auto after = texts_by_path(spec::with_whole_numbers(*best.settings));
-  for (const auto& [key, value] : before) after.try_emplace(key, "not set");
-  Table table{{"Setting", "Now", "New"}, {}, 3};
-  for (const auto& [key, value] : after) {
-    const std::string& old = before.try_emplace(key, "not set").first->second;
-    if (old != value)
-      table.rows.push_back({key.starts_with("cluster.") ? key.substr(8) : key, old, value});
-  }
-  return table;
-}
-
 Page optimize_details(const Optimum& optimum) {
   Page page;
   if (optimum.best && optimum.advice->changes()) {
     if (!optimum.confirmed.has_calendar() && !optimum.patch)
-      page.insert(page.end(),
-                  {Heading{"Every setting that changes"},
-                   settings_table(optimum.finalists[0], optimum.finalists[*optimum.best])});
+      page.insert(page.end(), {Heading{"Every setting that changes"},
+                               settings_table(optimum.changed_settings)});
     if (!optimum.edits_to_make.empty())
       page.insert(page.end(),
                   {Heading{"The change in Terraform"},

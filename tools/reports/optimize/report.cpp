@@ -96,14 +96,11 @@ Words edits_in(const Patch& patch) {
 
 Words settings_in(const Optimum& optimum) {
   Words lines;
-  for (const Words& row :
-       settings_table(optimum.finalists[0], optimum.finalists[*optimum.best]).rows) {
-    const std::string line =
-        fmt::format("{}: {}{}", row[0], row[2], row[1] == "not set" ? "" : " (now " + row[1] + ")");
-    const bool counts_the_driver = row[0].ends_with(".first_on_demand") && row[2] != "0";
-    std::ranges::move(
-        wrapped(line + (counts_the_driver ? ", counting the driver" : ""), kTerminalColumns - 2),
-        std::back_inserter(lines));
+  for (const scenario::ChangedSetting& each : optimum.changed_settings) {
+    const std::string line = fmt::format("{}: {}{}{}", each.name, each.after.value_or(kNotSet),
+                                         each.before ? " (now " + *each.before + ")" : "",
+                                         each.counts_the_driver ? ", counting the driver" : "");
+    std::ranges::move(wrapped(line, kTerminalColumns - 2), std::back_inserter(lines));
   }
   return lines;
 }

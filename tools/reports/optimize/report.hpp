@@ -5,6 +5,8 @@
 
 namespace spotsim::tools {
 
+constexpr const char* kNotSet = "not set";
+
 // The optimum must outlive the report.
 Report optimize_report(const Optimum& optimum);
 
@@ -13,10 +15,5 @@ Lead lead_of(const Optimum& optimum);
 Page optimize_details(const Optimum& optimum);
 
 Json optimize_json(const Optimum& optimum);
-
-// Lists the settings that differ between two finalists.
-Table settings_table(const Finalist& baseline, const Finalist& best);
-// Gives a policy's cluster, pools and retries in its platform's own terms, to be pasted there.
-Json spec_of(const Finalist& policy);
 
 }  // namespace spotsim::tools

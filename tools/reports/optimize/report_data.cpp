@@ -1,8 +1,6 @@
 #include <nlohmann/json.hpp>
 
 #include "scenarios/formats/document.hpp"
-#include "scenarios/platforms/platform.hpp"
-#include "scenarios/platforms/revision.hpp"
 #include "tools/reports/advice/data.hpp"
 #include "tools/reports/advice/words.hpp"
 #include "tools/reports/optimize/report.hpp"
@@ -39,7 +37,7 @@ Json one_job_json(const Optimum& optimum) {
        {"sensitivity", sensitivity_json(optimum.advice)}});
   if (optimum.best) {
     json["best"] = finalist_json(optimum.finalists[*optimum.best], optimum.result(*optimum.best));
-    json["best"]["spec"] = spec_of(optimum.finalists[*optimum.best]);
+    json["best"]["spec"] = *optimum.spec;
     json["best"]["cautions"] = optimum.cautions;
     json["best"]["parts"] = mapped(optimum.parts, [](const Part& part) {
       return Json{
@@ -72,14 +70,6 @@ Json calendar_json(const Optimum& optimum) {
 }
 
 }  // namespace
-
-Json spec_of(const Finalist& policy) {
-  Json settings = spec::with_whole_numbers(*policy.settings);
-  if (settings["cluster"].contains("spark_conf")) {  // The platforms take only text there.
-    for (Json& value : settings["cluster"]["spark_conf"]) value = plain_text(value);
-  }
-  return scenario::platform_named(policy.judged.facts.platform).spec_of(settings);
-}
 
 Json optimize_json(const Optimum& optimum) {
   return optimum.confirmed.has_calendar() ? calendar_json(optimum) : one_job_json(optimum);

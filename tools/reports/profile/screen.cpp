@@ -135,10 +135,13 @@ class Screen {
     return sentences;
   }
 
+  bool has_sized_any() const {
+    return std::ranges::any_of(profile_.jobs,
+                               [](const JobProfile& job) { return job.proposal.has_value(); });
+  }
+
   Words advice() const {
-    if (std::ranges::none_of(profile_.jobs,
-                             [](const JobProfile& job) { return job.proposal.has_value(); }))
-      return {"No job could be sized, so there is no advice."};
+    if (!has_sized_any()) return {"No job could be sized, so there is no advice."};
     if (resized_ == 0)
       return {
           "Keep the sizes as they are. No cheaper size that was tried is both safe and quick "
@@ -196,7 +199,7 @@ class Screen {
     if (profile_.patch)
       std::ranges::copy(profile_.patch->conditions, std::back_inserter(sentences));
     return {.text = sentences.front(),
-            .is_bad_news = sentences.front().starts_with("No job"),
+            .is_bad_news = profile_.request.split ? !profile_.since_the_split : !has_sized_any(),
             .more = {sentences.begin() + 1, sentences.end()}};
   }
 

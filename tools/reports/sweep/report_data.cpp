@@ -67,7 +67,7 @@ Json facts_json(const scenario::Facts& facts) {
             {"amount", price.amount},
             {"per", price.per},
             {"source", price.source},
-            {"estimated", price.estimated}};
+            {"estimated", price.is_estimated()}};
   };
   return {{"platform", facts.platform},
           {"cluster", facts.cluster},
@@ -137,7 +137,7 @@ Table sweep_records(const StudyResult& result, const std::optional<Advice>& advi
   for (const PolicyResult& policy : result.policies) {
     Record record(table);
     record.add("policy", policy.name);
-    for (const auto& [path, value] : policy.point->items()) record.add(path, plain_text(value));
+    for (const auto& [path, text] : scenario::texts_at(policy.point)) record.add(path, text);
     record.add("sla", word_for(policy.verdict()));
     record.add("runs", std::to_string(policy.tallies.runs()));
     for_each_metric(policy, policy.saving, streams,

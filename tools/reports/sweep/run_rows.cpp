@@ -1,8 +1,6 @@
 #include "tools/reports/sweep/run_rows.hpp"
 
-#include <nlohmann/json.hpp>
-
-#include "scenarios/formats/document.hpp"
+#include "scenarios/formats/figures.hpp"
 #include "tools/reports/advice/words.hpp"
 #include "tools/reports/render/page.hpp"
 
@@ -22,8 +20,8 @@ std::string RunRows::as_csv(const scenario::Study& scenario, bool is_complete) c
     if (table.rows.size() == kRowsAtOnce) flush();
     Record record(table);
     record.add("policy", scenario.policies()[place.first % policies].name);
-    const Json point = *scenario.point(static_cast<int>(place.first / policies));
-    for (const auto& [path, value] : point.items()) record.add(path, plain_text(value));
+    const scenario::Keys point = scenario.point(static_cast<int>(place.first / policies));
+    for (const auto& [path, value] : scenario::texts_at(point)) record.add(path, value);
     record.add("run", std::to_string(place.second));
     if (!is_complete) record.add("complete", "false");
     record.add("failure",

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "tools/studies/advice/advice.hpp"
 #include "tools/studies/runner/budget.hpp"
@@ -151,7 +150,7 @@ std::vector<SavingByCause> Adviser::causes(const Advice& advice,
                                            const sim::Execution& execution) const {
   using scenario::Cause;
   const PolicyResult& today = advice.today();
-  if (!scenario::choices_at(today.point)->empty()) return {};
+  if (scenario::has_choices(today.point)) return {};
   const scenario::Policy whole =
       policy_of_(advice.policy()).beneath({"", scenario::choices_at(advice.policy().point)});
   std::vector<scenario::Step> steps = study_.steps_to(whole, today.point);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "tools/studies/runner/budget.hpp"
 
@@ -59,18 +58,21 @@ Choices choices_in(const StudyResult& result) {
   if (result.runs() == 0 || !std::ranges::all_of(result.today, has_run)) return {};
   Choices choices(1);
   for (const PolicyResult& each : result.today) choices[0].by_condition.push_back(&each);
-  std::map<std::string, std::size_t> places;
+  const auto chosen_in = [](const PolicyResult& policy) {
+    return scenario::texts_at(scenario::choices_at(policy.point));
+  };
+  std::map<std::pair<std::string, scenario::TextsByPath>, std::size_t> places;
   for (const PolicyResult& policy : result.policies) {
-    const scenario::Keys chosen = scenario::choices_at(policy.point);
+    const scenario::TextsByPath chosen = chosen_in(policy);
     // Shards of earlier releases lack `today`, so the baseline at the first point stands for it.
-    const bool is_today = result.today.empty() && policy.is_baseline &&
-                          *chosen == *scenario::choices_at(result.policies.front().point);
+    const bool is_today =
+        result.today.empty() && policy.is_baseline && chosen == chosen_in(result.policies.front());
     const std::size_t place =
-        is_today ? 0 : places.emplace(policy.name + chosen->dump(), choices.size()).first->second;
+        is_today ? 0 : places.emplace(std::pair(policy.name, chosen), choices.size()).first->second;
     choices.resize(std::max(choices.size(), place + 1));
     // A grid may list a value twice.
     const auto is_the_same = [&](const PolicyResult* other) {
-      return *other->point == *policy.point;
+      return scenario::texts_at(other->point) == scenario::texts_at(policy.point);
     };
     if (std::ranges::none_of(choices[place].by_condition, is_the_same))
       choices[place].by_condition.push_back(&policy);

@@ -3,10 +3,8 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
-#include "scenarios/keys/setting.hpp"
-#include "scenarios/study/library.hpp"
+#include "scenarios/study/stated_market.hpp"
 #include "tools/studies/calibrate/fits.hpp"
 
 namespace spotsim::tools {
@@ -53,13 +51,9 @@ Belief within_band(const Belief& prior, const EvictionBand& band) {
 }  // namespace calibration
 
 Prior prior_from(const std::string& preset_or_file, Warnings& warnings) {
-  scenario::Library library(warnings);
-  const bool is_preset = among({"calm", "typical", "volatile"}, preset_or_file);
-  Json keys = library.preset(is_preset ? preset_or_file : "typical");
-  if (!is_preset) keys.merge_patch(*library.layer_file(preset_or_file).keys);
-  const scenario::Setting market = scenario::Setting(keys, {preset_or_file})["market"];
-  const Prior prior{{market["reclaim_rate"].number(), market["uncertainty"].number()},
-                    market["crunch"]["share"].number() * market["crunch"]["takes"].number()};
+  const scenario::StatedMarket market = scenario::read_market(preset_or_file, warnings);
+  const Prior prior{{market.reclaim_rate, market.uncertainty},
+                    market.crunch_share * market.crunch_takes};
   if (prior.rate.median == 0 || prior.rate.uncertainty == 0)
     throw InputError(preset_or_file,
                      "treats its reclaim rate as certain, so no history could change the rate; "

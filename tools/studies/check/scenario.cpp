@@ -2,11 +2,10 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <nlohmann/json.hpp>
 #include <set>
 
-#include "scenarios/formats/document.hpp"
 #include "scenarios/platforms/described_rules.hpp"
+#include "scenarios/platforms/identity.hpp"
 #include "scenarios/platforms/platform.hpp"
 #include "scenarios/study/study.hpp"
 #include "tools/studies/check/check.hpp"
@@ -29,38 +28,14 @@ description::Job description_of(const Variant& variant, const scenario::Study& s
   return scenario::describe(settings, study.library());
 }
 
-Json figures_of(const description::Pool& pool) {
-  return {pool.node_type.value_or(""), pool.capacity, *pool.min_idle, pool.max_capacity.value_or(0),
-          *pool.idle_minutes};
-}
-
-// Returns what is checked: the job's retries and checkpoints, and its clusters with their pools and
-// fees.
-std::string facts_of(const description::Job& job) {
-  const spec::JobOutline outline = spec::outline_of(job, "");
-  Json facts = {job.platform, outline.trigger.continuous, outline.timeout_seconds,
-                spec::has_checkpoints(job.rules)};
-  for (const spec::Task& task : outline.tasks)
-    facts += {task.key, task.depends_on, task.compute, task.max_retries, task.timeout_seconds};
-  const description::NodeType unit{.cores = 1, .on_demand = 1, .fee_units_per_hour = {{}, 1}};
-  description::PriceList prices(job.prices);
-  for (const description::Cluster& cluster : job.clusters) {
-    facts += {cluster.compute, cluster.cloud, *cluster.keys,
-              cluster.fee ? cluster.fee(unit, prices) : 0};
-    for (const description::NodeGroup& group : cluster.groups)
-      facts += {group.units, group.capacity, group.pool ? figures_of(*group.pool) : Json()};
-  }
-  return plain_text(facts);
-}
-
 // Returns whether two variants that differ only along that axis have different facts.
 bool makes_a_difference(const std::string& axis, const std::vector<Variant>& variants) {
-  std::map<std::string, std::string_view> facts_by_the_rest;
+  std::map<std::pair<std::string, scenario::TextsByPath>, std::string_view> facts_by_the_rest;
   return std::ranges::any_of(variants, [&](const Variant& variant) {
-    Json rest = *variant.point;
-    rest.erase(axis);
+    scenario::TextsByPath rest = scenario::texts_at(variant.point);
+    std::erase_if(rest, [&](const auto& each) { return each.first == axis; });
     const auto first =
-        facts_by_the_rest.emplace(variant.policy.name + plain_text(rest), variant.facts).first;
+        facts_by_the_rest.emplace(std::pair(variant.policy.name, rest), variant.facts).first;
     return first->second != variant.facts;
   });
 }
@@ -74,21 +49,21 @@ std::vector<Variant> distinct_variants(const scenario::Study& study) {
   for (int index = 0; index < study.points(); ++index) {
     for (const scenario::Policy& policy : policies) {
       Variant& variant = all.emplace_back(Variant{policy, study.point(index)});
-      variant.facts = facts_of(description_of(variant, study));
+      variant.facts = spec::identity_for_check(description_of(variant, study));
     }
   }
   Words axes;
-  for (const auto& axis : all.front().point->items()) {
-    if (makes_a_difference(axis.key(), all)) axes.push_back(axis.key());
+  for (const auto& [axis, text] : scenario::texts_at(all.front().point)) {
+    if (makes_a_difference(axis, all)) axes.push_back(axis);
   }
 
   std::set<std::string> names;
   std::vector<Variant> distinct;
   for (Variant& variant : all) {
     std::string& name = variant.name = variant.policy.name;
-    for (const std::string& axis : axes)
-      name += fmt::format("{}{}={}", name.empty() ? "" : ", ", axis,
-                          plain_text(variant.point->at(axis)));
+    for (const auto& [axis, text] : scenario::texts_at(variant.point)) {
+      if (among(axes, axis)) name += fmt::format("{}{}={}", name.empty() ? "" : ", ", axis, text);
+    }
     if (names.insert(name).second) distinct.push_back(std::move(variant));
   }
   return distinct;
@@ -102,7 +77,8 @@ void list_pools(description::Cluster& cluster, std::vector<CheckedPool>& pools) 
     pool.node_type = group.choices.front().type;
     const std::string name = pool.name;
     const CheckedPool* namesake = find_by(pools, name, &CheckedPool::id);
-    for (int copy = 2; namesake && figures_of(namesake->meaning) != figures_of(pool); ++copy) {
+    for (int copy = 2; namesake && spec::identity_of(namesake->meaning) != spec::identity_of(pool);
+         ++copy) {
       pool.name = fmt::format("{} #{}", name, copy);
       namesake = find_by(pools, pool.name, &CheckedPool::id);
     }
@@ -119,8 +95,7 @@ void add_cluster(const description::Cluster& cluster, const scenario::Platform& 
   findings.cluster = checked.name;
   if (options.policy) spec::apply_policy(*options.policy, cluster, findings);
   spec::check_nodes(checked, findings);
-  findings.note(
-      spec::overridden_keys(*cluster.keys, cluster.cloud, cluster.groups.back().pool_name()));
+  spec::note_overridden_keys(cluster, findings);
 }
 
 }  // namespace

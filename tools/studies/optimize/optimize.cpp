@@ -63,7 +63,7 @@ std::pair<std::vector<Finalist>, std::vector<PolicyResult>> confirmed(
   std::vector<Finalist> finalists;
   finalists.reserve(policies.size());
   for (const Policy& policy : policies) {
-    finalists.push_back({policy, scenario.keys_under(policy), judged.policies[finalists.size()]});
+    finalists.push_back({policy, judged.policies[finalists.size()]});
   }
   return {std::move(finalists), std::move(all.policies)};
 }
@@ -262,11 +262,13 @@ class OneJob {
 
   void describe_winner() {
     const Finalist& best = optimum_.finalists[*optimum_.best];
+    optimum_.spec = spec_under(scenario_, best.policy);
     optimum_.patch = gate_.patch_for(best.policy);
     if (!optimum_.patch) optimum_.why_no_patch = obstacle_to_a_patch(scenario_).value_or("");
     if (*optimum_.best > 0) {
       if (!optimum_.patch) optimum_.edits_to_make = edits_to_make(scenario_, best.policy);
-      if (optimum_.patch) optimum_.finalists[0].settings = scenario_.keys_in_the_files();
+      optimum_.changed_settings = settings_changed(
+          scenario_, optimum_.patch ? nullptr : &optimum_.finalists[0].policy, best.policy);
       optimum_.cautions = cautions_about(scenario_.describe(scenario_.jobs().front(), best.policy),
                                          job_, scenario_.jobs().front().layers.logged_cores());
       if (const Space::Point& point = points_[*optimum_.best]; !point.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "scenarios/study/quoted_settings.hpp"
 #include "tools/studies/advice/advice.hpp"
 #include "tools/studies/optimize/patch.hpp"
 #include "tools/studies/runner/result.hpp"
@@ -8,8 +9,7 @@ namespace spotsim::tools {
 
 struct Finalist {
   scenario::Policy policy;
-  scenario::Keys settings;  // These are the scenario's with its patch, for the report to quote.
-  PolicyResult judged;      // This is from the market in which it must meet the SLA.
+  PolicyResult judged;  // This is from the market in which it must meet the SLA.
 };
 
 // One lever of the winner.
@@ -49,6 +49,8 @@ struct Optimum {
   double risk_of_a_wrong_verdict = 0;
   std::vector<Part> parts;
   Words cautions;
+  std::vector<scenario::ChangedSetting> changed_settings;
+  scenario::Keys spec;  // This is the winner, in its platform's own terms.
   std::string why_no_patch;
   Words edits_to_make;  // These stand for a patch to files that cannot have one.
   bool driver_runs_on_a_worker = false;

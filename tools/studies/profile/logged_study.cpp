@@ -4,11 +4,9 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "scenarios/compile/cluster.hpp"
-#include "scenarios/keys/layer.hpp"
-#include "scenarios/platforms/logged_cluster.hpp"
+#include "scenarios/platforms/logged_setup.hpp"
 
 namespace spotsim::tools::profile {
 namespace {
@@ -16,12 +14,8 @@ namespace {
 scenario::Inputs inputs_for(scenario::LoggedJob work, scenario::Overrides overrides) {
   Words& sets = overrides.sets;
   overrides.event_logs = {work.name};
-  Warnings said_by_the_study;
-  Json given = Json::object();
-  for (const scenario::Layer& layer : scenario::layers_of_sets(sets, said_by_the_study))
-    scenario::apply_layer(given, *layer.keys, "--set");
   // The logged duration holds only on as many cores as the log had.
-  if (const auto workers = scenario::logged::workers_with_its_cores(*work.layer, given);
+  if (const auto workers = scenario::logged::workers_under(sets, work);
       workers && !overrides.cluster)
     sets.push_back(fmt::format("cluster.num_workers={}", *workers));
   return {.text = "policies: [{name: as logged}]",
@@ -34,7 +28,7 @@ scenario::LoggedJob cluster_alone(const Run& run) {
   return {.name = run.job,
           .graph = {.stages = {{.name = "none", .tasks = 1}}},
           .layer = run.setup.layer,
-          .says_how_bought = scenario::logged::says_how_bought(*run.setup.layer),
+          .says_how_bought = run.setup.says_how_bought(),
           .memory = run.work ? run.work->memory : std::nullopt};
 }
 
@@ -118,10 +112,8 @@ std::string price_runs(std::vector<Run>& runs, const Words& sets, Warnings& warn
   // Thousands of runs share a few clusters.
   std::map<std::string, std::optional<Rates>> known;
   for (Run& run : runs) {
-    const Setup& setup = run.setup;
     const auto [rates, is_new] =
-        known.try_emplace(fmt::format("{} {} {} {}", setup.layer->dump(), setup.peak.cores_per_host,
-                                      setup.in_one_process, run.memory_per_core()));
+        known.try_emplace(fmt::format("{} {}", run.setup.identity(), run.memory_per_core()));
     if (is_new) rates->second = rates_of(run, sets, warnings);
     if (!rates->second) continue;
     currency = rates->second->currency;

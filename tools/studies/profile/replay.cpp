@@ -1,14 +1,11 @@
 #include "tools/studies/profile/replay.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <tuple>
 
 #include "models/job/stream.hpp"
 #include "models/spark/application.hpp"
-#include "scenarios/keys/layer.hpp"
-#include "scenarios/keys/setting.hpp"
-#include "scenarios/platforms/platform.hpp"
+#include "scenarios/platforms/logged_setup.hpp"
 
 namespace spotsim::tools::profile {
 namespace {
@@ -18,10 +15,7 @@ using scenario::LoggedJob;
 
 // An executor that left of its own accord takes no more tasks, but keeps what it holds.
 spark::Config config_of(const LoggedJob& logged) {
-  Warnings ignored;
-  const scenario::Layer layer = scenario::checked_layer(*logged.layer, logged.name, ignored);
-  const scenario::Setting root(*layer.keys, {logged.name});
-  spark::Config config = scenario::platform_of(root).spark_config(root["cluster"]);
+  spark::Config config = scenario::logged::spark_config_of(logged);
   config.decommissions = true;
   config.exits_when_drained = config.migrates_shuffle = config.migrates_cache = false;
   return config;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "scenarios/formats/diagnostics.hpp"
-#include "scenarios/platforms/logged_cluster.hpp"
+#include "scenarios/platforms/logged_setup.hpp"
 #include "scenarios/workloads/event_log/application.hpp"
 #include "scenarios/workloads/logged_job.hpp"
 #include "tools/studies/profile/footprint.hpp"
@@ -46,27 +46,8 @@ struct Details {
 
 Details details_of(const event_log::Application& application);
 
-// Sizing holds a job's limits on its executors. They are equal for a fixed size.
-struct Sizing {
-  int initial = 0;
-  int most = 0;
-
-  bool operator==(const Sizing&) const = default;
-};
-
-// Setup says what the executors ran on, and how they were asked for.
-struct Setup {
-  std::shared_ptr<const Json> layer;  // This is as in a LoggedJob.
-  scenario::logged::Peak peak;
-  bool names_nodes = false;
-  bool has_autoscaler = false;  // Its platform scales it, and Spark does not.
-  bool in_one_process = false;  // The driver runs the tasks.
-  int peak_executors = 0;
-  Sizing sizing;
-  std::optional<int> least_executors;  // It is empty if the size is fixed.
-  Millis executor_start = 0;  // The first executor came this long after the application's start.
-  Bytes executor_memory = 0;  // Each executor was given this much heap. It is 0 if unknown.
-};
+using scenario::logged::Setup;
+using scenario::logged::Sizing;
 
 // Rates are for an hour, and include the platform's fee and disks.
 struct Rates {

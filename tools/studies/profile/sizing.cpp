@@ -207,7 +207,10 @@ Words Sizer::settings_for(Change change) const {
   }
   Words settings = settings_of(scenario::policy_of("", job(), change));
   // How the nodes are bought is only an assumption.
-  std::erase_if(settings, [](const std::string& each) { return mentions(each, "_attributes."); });
+  Change purchase;
+  logged_.buy_as_logged(purchase);
+  const Words assumed = settings_of(scenario::policy_of("", job(), purchase));
+  std::erase_if(settings, [&](const std::string& each) { return among(assumed, each); });
   return settings;
 }
 

@@ -92,6 +92,14 @@ void share_among(std::vector<DueRun>& runs, estate::Overheads& overheads) {
   }
 }
 
+// A delay takes a second simulation, and its mean needs far fewer runs than the proof of an SLA.
+bool gets_a_delay(std::uint64_t run) {
+  constexpr std::uint64_t kRunsThatAllGetOne = 2048;
+  constexpr std::uint64_t kStride = 8;
+  const std::uint64_t place = run % sim::kMostObservations;
+  return place < kRunsThatAllGetOne || place % kStride == 0;
+}
+
 void add_peak(PeakTally& tally, const estate::Vcpus& peak) {
   tally.spot.add_with_quantiles(peak.spot);
   tally.on_demand.add_with_quantiles(peak.on_demand);
@@ -165,7 +173,7 @@ Sample Sampler::lone_run(std::uint64_t seed, std::uint64_t run, spark::Recording
   if (!outcome.succeeded())
     return sample_of(outcome, case_.facts, rerun_cost(0, seed, run, recordings));
   Sample sample = sample_of(outcome, case_.facts, 0);
-  if (!case_.measures_delay || case_.facts.is_stream) return sample;
+  if (!case_.measures_delay || case_.facts.is_stream || !gets_a_delay(run)) return sample;
   if (outcome.nodes.reclaims == 0 && !outcome.met_a_shortage) {
     sample.has_delay = true;
     return sample;

@@ -24,12 +24,12 @@ namespace cereal {
 using namespace spotsim;
 using namespace spotsim::tools;
 
-static_assert(kMetrics == 44 && job::kFailureKinds == 16, "this is no longer version 6");
+static_assert(kMetrics == 44 && job::kFailureKinds == 16, "this is no longer version 7");
 
 // Release 1.0 wrote version 1, in which some structs lack their last few fields. Release 1.1 wrote
 // version 4. Both have fewer metrics, and nothing for a recommendation to go by.
 constexpr std::size_t kMetricsBeforeVersion5 = 37;
-constexpr int kShardVersion = 6;
+constexpr int kShardVersion = 7;
 thread_local int shard_version = kShardVersion;
 thread_local std::int32_t shard_has_calendar = 0;
 
@@ -93,17 +93,29 @@ void serialize(auto& archive, HorizonSums& h) {
   transfer_all(archive, std::tie(h.products, h.sums, h.runs, h.successes));
 }
 void serialize(auto& archive, scenario::Price& p) {
-  archive(p.what, p.amount, p.per, p.source, p.estimated);
+  using scenario::Price;
+  archive(p.what, p.amount, p.per, p.source);
+  if (shard_version >= 7) return transfer_all(archive, std::tie(p.basis, p.spot_type));
+  // Earlier versions tell the other bases only in words.
+  bool is_estimated = false;
+  archive(is_estimated);
+  p.basis = is_estimated                         ? Price::kEstimated
+            : p.source.starts_with("list price") ? Price::kListed
+            : p.source.ends_with(" an hour")     ? Price::kDerived
+            : p.source == "from the bill"        ? Price::kBilled
+                                                 : Price::kStated;
 }
 void serialize(auto& archive, scenario::Setup& s) {
   archive(s.phrases, s.least_workers, s.most_workers, s.lacks_fallback, s.has_untimed_engine,
           s.has_assumed_stages, s.has_unpriced_traffic, s.errors, s.initial_workers, s.speed.factor,
           s.speed.basis);
   if (shard_version >= 6) archive(s.has_hdfs_on_spot);
+  if (shard_version >= 7) archive(s.lacks);
 }
 void serialize(auto& archive, scenario::MemoryVerdict& m) {
   archive(m.spilled, m.cache_missed, m.failure, m.logged_spill, m.doubt, m.heap_per_core,
           m.states_heap, m.overhead_per_core, m.headroom);
+  if (shard_version >= 7) archive(m.doubts_disks);
 }
 void serialize(auto& archive, scenario::Facts& f) {
   transfer_all(archive,

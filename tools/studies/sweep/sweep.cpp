@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <ranges>
 #include <set>
 
@@ -79,12 +78,12 @@ bool has_quotas(const scenario::Case& estate) {
 // A grid's choices need not include the job's own, against which advice is measured.
 std::vector<scenario::Case> without_the_grids_choices(const scenario::Study& study) {
   std::vector<scenario::Case> cases;
-  if (scenario::choices_at(study.point(0))->empty()) return cases;
+  if (!scenario::has_choices(study.point(0))) return cases;
   const Warnings of_the_study = study.library().warnings;
-  std::set<std::string> seen;
+  std::set<scenario::TextsByPath> seen;
   for (int index = 0; index < study.points(); ++index) {
     const scenario::Keys conditions = scenario::conditions_at(study.point(index));
-    if (!seen.insert(conditions->dump()).second) continue;
+    if (!seen.insert(scenario::texts_at(conditions)).second) continue;
     const scenario::Policy& baseline = study.policies()[study.baseline()];
     try {
       cases.push_back(study.compile(baseline, conditions));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "scenarios/bills/bill.hpp"
+#include "scenarios/histories/promise.hpp"
 
 // What a change really saved, by the bills from before and after it.
 namespace spotsim::tools::track {
@@ -93,21 +94,6 @@ struct Tracking {
   bool lacks_fees = false;
   Words warnings;
 };
-
-// Promise is what `roi` or `optimize` said each changed job would save in a year.
-struct Promise {
-  struct Job {
-    double yearly_saving = 0;
-    std::string change;
-    std::optional<double> spot_share;
-  };
-  std::string currency;
-  std::map<std::string, Job> jobs;
-  std::optional<std::int64_t> most_reclaims;  // It has these if it advises a trial.
-  double share = 1;  // Each job's saving is scaled by this, so that all add up to the headline.
-};
-// Throws InputError.
-Promise read_promise(const std::string& file);
 
 // InputSize is how much one run read.
 struct InputSize {

@@ -88,7 +88,7 @@ TEST(Optimize, GivesEmrItsOwnFleets) {
               "{workload: {phases: null}, policies: null, platform: null, cluster: {node_type_id: "
               "null, num_workers: null, aws_attributes: null}, optimize: {vary: [base]}}");
   const Optimum optimum = optimum_of(emr, 200);
-  const Json fleets = tools::spec_of(optimum.finalists.at(optimum.best.value()))["InstanceFleets"];
+  const Json fleets = optimum.spec->at("InstanceFleets");
   EXPECT_EQ(fleets[2]["InstanceFleetType"], "TASK");
   // Nothing is reclaimed here, so only the node that HDFS needs stays on-demand.
   EXPECT_EQ(fleets[1]["TargetOnDemandCapacity"], 8);
@@ -137,7 +137,7 @@ TEST(Optimize, WritesASpecOfTheSamePlatformComputeAndPool) {
     const Lab lab = Lab("[{tasks: 1, task_time: 1s}]", 3)
                         .with("{sla: {target: 10%}, optimize: {vary: [retries], max_retries: []}}")
                         .with(patch);
-    return spec_of(optimum_of(lab, 10).finalists.at(0));
+    return *optimum_of(lab, 10).spec;
   };
   EXPECT_EQ(spec_for("{platform: {name: emr}}")["InstanceFleets"][1]["TargetSpotCapacity"], 3);
   EXPECT_EQ(
@@ -256,7 +256,7 @@ TEST(Optimize, ASpecSaysNothingThatOnlyTheLogKnew) {
                               "sla.target=50%"}}},
       warnings);
   const Optimum optimum = optimize(study, {.count = 20}, {2});
-  const Json spec = spec_of(optimum.finalists.at(optimum.best.value()));
+  const Json spec = *optimum.spec;
   EXPECT_EQ(spec["config"]["workerConfig"]["machineTypeUri"], "<your type with 2 cores>");
   EXPECT_FALSE(spec["config"].contains("softwareConfig"));
 }
