@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "models/estate/month.hpp"
@@ -17,6 +18,17 @@ using description::Price;
 
 // Facts holds what a report says of a job besides its results.
 struct Facts {
+  // A shard stores these, so that merged shards advise as one run does.
+  static auto fields(auto& f) {
+    return std::tie(f.platform, f.cloud, f.cluster, f.workers, f.uses_spot, f.spot_driver,
+                    f.changes_code, f.is_stream, f.has_pods, f.is_a_tenant, f.fails_by_itself,
+                    f.indeterminate_stage, f.jobs, f.market, f.market_is_measured,
+                    f.hazard_per_hour, f.uncertainty, f.crunch_lasts, f.currency, f.prices, f.terms,
+                    f.deadline, f.due_by, f.time_zone, f.target, f.penalty, f.runs_per_month,
+                    f.one_off_cost, f.min_saving, f.setup, f.memory, f.is_a_what_if, f.is_dated,
+                    f.month.lines);
+  }
+
   bool can_be_late() const { return deadline < kNever || due_by || is_stream; }
 
   std::string platform;

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "models/job/job_spec.hpp"
 #include "models/spark/memory.hpp"
@@ -30,6 +31,12 @@ Room room_of(const description::Cluster& cluster, const job::SparkClusterSpec& s
 
 // What memory does to a job, when nothing is reclaimed.
 struct MemoryVerdict {
+  static auto fields(auto& m) {
+    return std::tie(m.spilled, m.cache_missed, m.failure, m.logged_spill, m.doubt, m.doubts_disks,
+                    m.spilled_by_others, m.cache_missed_when_small, m.heap_per_core, m.headroom,
+                    m.heap_over_limit, m.states_heap, m.overhead_per_core);
+  }
+
   // Takes in the verdict on another kind of the job's runs. The bytes of spill stay the usual
   // run's.
   void add(const MemoryVerdict& other);

@@ -54,8 +54,7 @@ std::string workers_phrase(const description::Job& job, const Setup& setup) {
                                           : "that fall back to on-demand");
 }
 
-std::string types_phrase(const description::Job& job) {
-  constexpr std::size_t kMostNamed = 2;
+Words types_of(const description::Job& job) {
   Words types;
   for (const Cluster& cluster : job.clusters) {
     for (const NodeGroup& group : cluster.groups) {
@@ -65,6 +64,30 @@ std::string types_phrase(const description::Job& job) {
         add_once(types, choice.type.value_or(""));
     }
   }
+  return types;
+}
+
+Setup::Hardware hardware_of(const description::Job& job) {
+  const Cluster& cluster = job.clusters.front();
+  const auto& pods = cluster.pods;
+  if (!pods)
+    return {.types = types_of(job),
+            .memory = cluster.memory.heap.value_or(0),
+            .speedup = cluster.speedup};
+  return {pods->has_assumed_type ? Words() : types_of(job), pods->cores, pods->requested_cores,
+          pods->memory, cluster.speedup};
+}
+
+void add_hdfs(const Cluster& cluster, Setup& setup) {
+  for (const NodeGroup& group : cluster.groups) {
+    if (!cluster.has_fleets || !group.awaited || group.hosts_driver) continue;
+    setup.hdfs_units += group.units;
+    setup.has_hdfs_on_spot = setup.has_hdfs_on_spot || group.capacity == Capacity::kSpot;
+  }
+}
+
+std::string types_phrase(const Words& types) {
+  constexpr std::size_t kMostNamed = 2;
   if (types.size() <= kMostNamed)
     return (types.size() > 1 ? "a mix of " : "") + listed(types) + " nodes";
   return fmt::format("{} nodes or {} other types", types.front(), types.size() - 1);
@@ -90,7 +113,8 @@ std::string fallback_delay_phrase(const Cluster& cluster) {
   const NodeGroup& group = cluster.groups.back();
   const Millis wait = group.on_demand_after_timeout ? group.launch_timeout : group.fallback_after;
   if (wait == 0 || wait == kNever || group.capacity == Capacity::kOnDemand) return "";
-  return fmt::format("a wait of {} before fallback", duration_text(in_seconds(wait)));
+  return fmt::format("a wait of {} {}", duration_text(in_seconds(wait)),
+                     group.on_demand_after_timeout ? "for spot at launch" : "before fallback");
 }
 
 std::string retries_phrase(const description::Job& job) {
@@ -120,11 +144,6 @@ std::array<bool, Setup::kAspects> lacks_of(const description::Job& job) {
 
 }  // namespace
 
-std::string Setup::size() const {
-  return fmt::format("{} {} {} {} {}", least_workers, initial_workers, most_workers,
-                     phrases[kNodeTypes], phrases[kExecutors]);
-}
-
 Setup setup_of(const description::Job& job) {
   Setup setup;
   auto& phrases = setup.phrases;
@@ -137,16 +156,12 @@ Setup setup_of(const description::Job& job) {
     setup.most_workers += cluster.workers(Cluster::kUsual).value_or(0);
     setup.lacks_fallback = setup.lacks_fallback || lacks_fallback(cluster);
   }
-  setup.has_hdfs_on_spot =
-      job.common_cluster.has_fleets &&
-      std::ranges::any_of(job.common_cluster.groups, [](const description::NodeGroup& group) {
-        return group.awaited && !group.hosts_driver &&
-               group.capacity == description::Capacity::kSpot;
-      });
+  add_hdfs(job.common_cluster, setup);
+  setup.hardware = hardware_of(job);
   const Cluster& cluster = job.clusters.front();
   phrases[Setup::kWorkerMix] = workers_phrase(job, setup);
   if (!cluster.pods || !cluster.pods->has_assumed_type)
-    phrases[Setup::kNodeTypes] = types_phrase(job);
+    phrases[Setup::kNodeTypes] = types_phrase(setup.hardware.types);
   if (setup.most_workers > 0)
     phrases[Setup::kDriver] =
         cluster.driver_on_demand() == false ? "a spot driver" : "an on-demand driver";

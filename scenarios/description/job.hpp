@@ -10,6 +10,7 @@
 
 #include "models/market/market_spec.hpp"
 #include "scenarios/description/cluster.hpp"
+#include "scenarios/description/lane.hpp"
 #include "scenarios/description/workload.hpp"
 #include "scenarios/formats/place.hpp"
 #include "scenarios/formats/text.hpp"
@@ -120,7 +121,7 @@ struct Job {
   bool states_frequency = false;
   double one_off_cost = 0;
   SearchSpace search;
-  std::string lane;  // It is in lower case, and decides what `check` calls an error.
+  Lane lane = Lane::kNone;
 
   // Each phase whose work is stated relative to a cluster has a job here that has only that
   // cluster, as it was written before --set and policies.

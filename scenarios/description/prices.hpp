@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "scenarios/formats/place.hpp"
@@ -20,6 +21,9 @@ struct Price {
   // A derived price follows from others of the list.
   enum Basis { kListed, kEstimated, kStated, kBilled, kDerived };
 
+  static auto fields(auto& p) {
+    return std::tie(p.what, p.amount, p.per, p.source, p.basis, p.spot_type);
+  }
   bool is_estimated() const { return basis == kEstimated; }
   bool operator==(const Price&) const = default;
 

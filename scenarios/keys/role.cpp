@@ -22,7 +22,9 @@ std::map<std::string, Role> roles_of_spark_settings() {
 Role role_at(const Field& field, const std::string& key) {
   static const std::map<std::string, Role> kOfSettings = roles_of_spark_settings();
   const auto setting = kOfSettings.find(key);
-  return setting != kOfSettings.end() ? setting->second : field.role;
+  Role role = field.role;
+  if (setting != kOfSettings.end()) role.cause = setting->second.cause;
+  return role;
 }
 
 Json keys_under(const Field& parent, const Json& keys, const std::function<bool(Role)>& passes) {
@@ -41,13 +43,16 @@ Json keys_under(const Field& parent, const Json& keys, const std::function<bool(
 
 }  // namespace
 
-Role Role::named(const std::string& word) {
+Role Role::named(const std::string& words) {
   static const std::map<std::string, Role> kRoles = {
       {"assumption", {kAssumption}},           {"condition", {kCondition}},
       {"compute", {kChoice, Cause::kCompute}}, {"size", {kChoice, Cause::kSize}},
       {"spot", {kChoice, Cause::kSpot}},       {"pools", {kChoice, Cause::kPools}},
       {"zones", {kChoice, Cause::kZones}},     {"other", {}}};
-  return kRoles.at(word);
+  const Words parts = split(words, ' ');
+  Role role = kRoles.at(parts.front());
+  role.is_followed = parts.back() == "followed";
+  return role;
 }
 
 Role role_of(const std::string& path) {

@@ -16,10 +16,11 @@ enum class Cause { kCompute, kLeavingPools, kSize, kSpot, kPools, kZones, kOther
 struct Role {
   enum Kind { kChoice, kCondition, kAssumption };
 
-  static Role named(const std::string& word);
+  static Role named(const std::string& words);
 
   Kind kind = kChoice;
   Cause cause = Cause::kOther;
+  bool is_followed = false;  // A phase with a cluster of its own may take it from a policy.
 };
 
 // Gives the role of the key at that dotted path of a scenario.

@@ -80,8 +80,7 @@ void check_described(const description::Job& job, const JobOutline& outline, Fin
 std::vector<Finding> errors_in(const description::Job& job) {
   if (job.is_serverless()) return {};
   std::vector<Finding> all;
-  Findings findings{all,
-                    among({"dev", "etl", "sla"}, job.lane) ? lane_named(job.lane) : Lane::kNone};
+  Findings findings{all, job.lane};
   const JobOutline outline = outline_of(job, "");
   for (const description::Cluster& cluster : job.clusters)
     check_nodes(checked_cluster(cluster, scenario::platform_named(job.platform), outline),

@@ -246,55 +246,61 @@ Changes shuffle_modes(const JobAsGiven& given) {
                  {{.shuffles_to_primaries = true}});
 }
 
+bool always(const JobAsGiven& /*given*/) { return true; }
+
+bool has_few_retries(const JobAsGiven& given) {
+  return given.job.rules.phases.front().retry.max_retries < 2;
+}
+
 // clang-format off
 const std::vector<Lever> kLevers = {
-    {kPurchase, {"availability", "base", "pool"}, Cause::kSpot, purchases,
+    {kPurchase, {"availability", "base", "pool"}, Lever::kOther, purchases,
      copy<&Change::capacity, &Change::on_demand_share, &Change::spot_driver, &Change::new_pool>,
      lever_keys::purchase, purchase_label},
-    {kWorkers, {"workers", "autoscale"}, Cause::kSize, worker_counts, copy<&Change::workers>,
+    {kWorkers, {"workers", "autoscale"}, Lever::kSizes, worker_counts, copy<&Change::workers>,
      nullptr, size_label},
-    {kScaling, {"autoscale"}, Cause::kSize, scalings, copy<&Change::least_share>, nullptr,
+    {kScaling, {"autoscale"}, Lever::kSizes, scalings, copy<&Change::least_share>, nullptr,
      scaling_label},
-    {kTypes, {"node_types"}, Cause::kSize,
+    {kTypes, {"node_types"}, Lever::kSizes,
      other_types, copy<&Change::node_type, &Change::alternate_types>, lever_keys::node_types,
      node_type_label},
-    {kCompute, {"compute"}, Cause::kCompute, computes,
+    {kCompute, {"compute"}, Lever::kOther, computes,
      copy<&Change::jobs_compute>, lever_keys::compute,
      [](auto&, auto&) { return std::string("jobs compute"); }, /*is_on_at_the_start=*/true},
-    {kPoolSize, {"pool_idle"}, Cause::kPools,
+    {kPoolSize, {"pool_idle"}, Lever::kOther,
      pool_sizes, copy<&Change::pool_idle>, lever_keys::pool,
      [](auto& change, auto&) { return counted(*change.pool_idle, "idle node"); }},
-    {kPoolTimeout, {"pool_idle"}, Cause::kPools, pool_timeouts, copy<&Change::pool_idle_minutes>, nullptr,
+    {kPoolTimeout, {"pool_idle"}, Lever::kOther, pool_timeouts, copy<&Change::pool_idle_minutes>, nullptr,
      [](auto& change, auto&) {
        return fmt::format("idle nodes kept {}min", *change.pool_idle_minutes);
      }},
-    {kFallbackDelay, {"fallback_delay"}, Cause::kSpot, fallback_delays,
+    {kFallbackDelay, {"fallback_delay"}, Lever::kOther, fallback_delays,
      copy<&Change::fallback_minutes>, nullptr, fallback_label},
-    {kDriverLabel, {"node_labels"}, Cause::kSpot, driver_labels, copy<&Change::labels_the_driver>, nullptr,
+    {kDriverLabel, {"node_labels"}, Lever::kOther, driver_labels, copy<&Change::labels_the_driver>, nullptr,
      [](auto&, auto&) { return std::string("a node label for the driver"); },
-     /*is_on_at_the_start=*/true},
-    {kRetryLimit, {"retries"}, Cause::kSpot, retries, copy<&Change::retries>,
+     /*is_on_at_the_start=*/true, always},
+    {kRetryLimit, {"retries"}, Lever::kOther, retries, copy<&Change::retries>,
      lever_keys::retries,
      [](auto& change, auto&) {
        return fmt::format("{} retr{}", *change.retries, change.retries == 1 ? "y" : "ies");
      },
-     /*is_on_at_the_start=*/true},
-    {kDecommissioning, {"decommissioning"}, Cause::kSpot, decommissionings,
+     /*is_on_at_the_start=*/true, has_few_retries},
+    {kDecommissioning, {"decommissioning"}, Lever::kOther, decommissionings,
      copy<&Change::decommissions, &Change::grace_seconds>, lever_keys::safeguards,
-     decommissioning_label, /*is_on_at_the_start=*/true},
-    {kExecutorSize, {"executor_size"}, Cause::kSize, executor_sizes,
+     decommissioning_label, /*is_on_at_the_start=*/true, always},
+    {kExecutorSize, {"executor_size"}, Lever::kSizes, executor_sizes,
      copy<&Change::executor_scale, &Change::trims_request>, nullptr, executor_size_label},
-    {kMemorySize, {"memory"}, Cause::kSize, memory_sizes, copy_memory, lever_keys::memory, memory_label},
-    {kVolumeReuse, {"volume_reuse"}, Cause::kSpot, volumes, copy<&Change::reuses_volumes>, nullptr,
+    {kMemorySize, {"memory"}, Lever::kSizes, memory_sizes, copy_memory, lever_keys::memory, memory_label},
+    {kVolumeReuse, {"volume_reuse"}, Lever::kOther, volumes, copy<&Change::reuses_volumes>, nullptr,
      [](auto&, auto&) { return std::string("volume reuse"); }},
-    {kZone, {"zone"}, Cause::kZones, zones, copy<&Change::keeps_to_one_zone>, nullptr,
+    {kZone, {"zone"}, Lever::kOther, zones, copy<&Change::keeps_to_one_zone>, nullptr,
      [](auto&, auto&) { return std::string("one zone"); }, /*is_on_at_the_start=*/true},
-    {kShuffleMode, {"enhanced_flexibility"}, Cause::kSpot, shuffle_modes,
+    {kShuffleMode, {"enhanced_flexibility"}, Lever::kOther, shuffle_modes,
      copy<&Change::shuffles_to_primaries>, nullptr,
      [](auto&, auto&) { return std::string("Enhanced Flexibility Mode"); }},
     // The search leaves these alone. `profile` sets the first, and the second changes the code.
-    {.row = kExecutorCounts, .cause = Cause::kSize, .copy = copy<>, .write = lever_keys::executors},
-    {.row = kCheckpoints, .cause = Cause::kOther, .copy = copy<>, .write = lever_keys::checkpoints}};
+    {.row = kExecutorCounts, .kind = Lever::kSizes, .copy = copy<>, .write = lever_keys::executors},
+    {.row = kCheckpoints, .kind = Lever::kOther, .copy = copy<>, .write = lever_keys::checkpoints}};
 // clang-format on
 
 }  // namespace

@@ -5,7 +5,6 @@
 
 #include "scenarios/description/change.hpp"
 #include "scenarios/description/job.hpp"
-#include "scenarios/keys/role.hpp"
 #include "scenarios/platforms/platform.hpp"
 
 namespace spotsim::scenario {
@@ -55,7 +54,8 @@ struct Lever {
   LeverRow row;
   // Each of these lets it move, in optimize.vary.
   Words names;
-  Cause cause;
+  // A portfolio keeps what sizes a job while it tries other ways to buy the nodes.
+  enum Kind { kSizes, kOther } kind;
   // Lists the settings to try, besides the job's own.
   std::vector<description::Change> (*settings)(const JobAsGiven&);
   // Copies its own members of a change.
@@ -67,6 +67,8 @@ struct Lever {
   std::string (*label)(const description::Change&, const JobAsGiven&);
   // A search begins with it at its last setting, since that costs next to nothing.
   bool is_on_at_the_start = false;
+  // Says whether the job should get it, at its last setting, wherever it moves to spot unsearched.
+  bool (*guards_spot)(const JobAsGiven&) = nullptr;
 };
 
 const std::vector<Lever>& levers();

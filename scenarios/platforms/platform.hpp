@@ -22,11 +22,12 @@ namespace spotsim::scenario {
 class Platform {
  public:
   struct Traits {
-    std::string name;        // This is the value of platform.name.
-    std::string label;       // `check` shows this if the platform has only one kind of compute.
-    std::string only_cloud;  // It is set if the platform runs on no other cloud.
+    std::string name;                     // This is the value of platform.name.
+    std::string product;                  // Reports call it so.
+    std::string only_cloud;               // It is set if the platform runs on no other cloud.
     std::optional<std::string> fee_unit;  // It is set if the fee is not counted in money.
     bool is_managed = true;
+    bool has_kinds_of_compute = false;
     bool has_autoscaler = false;  // Its own autoscaler replaces Spark's dynamic allocation.
     bool has_pods = false;        // If so, a log's hosts are executors, not nodes.
     ContainerRules containers;

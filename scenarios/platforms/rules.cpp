@@ -16,7 +16,6 @@ using Meaning = description::Cluster;
 
 constexpr int kLeastIdleMinutes = 10;
 constexpr int kWorkersPerOnDemand = 6;
-const Words kLanes = {"dev", "etl", "sla"};
 
 // Each rule is an error, a warning or silent: first with no lane, then in dev, etl and sla. Other
 // rules always warn.
@@ -161,14 +160,9 @@ void check_executor_size(const CheckedCluster& checked, Findings& findings) {
 }  // namespace
 
 Lane lane_named(std::string_view name) {
-  const auto found = std::ranges::find(kLanes, lower_case(name));
-  if (found == kLanes.end())
-    throw InputError("--lane", in_quotes(name) + " is not dev, etl or sla");
-  return static_cast<Lane>(found - kLanes.begin() + 1);
-}
-
-std::string name_of(Lane lane) {
-  return lane == Lane::kNone ? "" : kLanes[static_cast<std::size_t>(lane) - 1];
+  const Lane lane = description::lane_called(name);
+  if (lane == Lane::kNone) throw InputError("--lane", in_quotes(name) + " is not dev, etl or sla");
+  return lane;
 }
 
 void Findings::add(const std::string& rule, const std::string& message, Evidence evidence) {

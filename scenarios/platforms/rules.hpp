@@ -7,15 +7,14 @@
 #include <string_view>
 #include <vector>
 
+#include "scenarios/description/lane.hpp"
 #include "scenarios/platforms/spec.hpp"
 
 namespace spotsim::spec {
 
-// Lane says how much is at stake, which decides what is an error.
-enum class Lane { kNone, kDev, kEtl, kSla };
+using description::Lane;
 
 Lane lane_named(std::string_view name);  // Throws InputError.
-std::string name_of(Lane lane);
 
 struct Finding {
   bool error = false;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "scenarios/description/cluster.hpp"
+#include "scenarios/description/lane.hpp"
 #include "scenarios/formats/diagnostics.hpp"
 #include "scenarios/formats/schedule.hpp"
 #include "scenarios/keys/fields.hpp"
@@ -138,6 +139,13 @@ struct JobOutline {
 
 // Job is a job, a one-time run, or a pipeline, which has clusters but no tasks.
 struct Job : JobOutline {
+  description::Lane tagged_lane() const {
+    for (const auto& [tag, value] : tags) {
+      if (lower_case(tag) == "lane") return description::lane_called(value);
+    }
+    return description::Lane::kNone;
+  }
+
   std::string deployed_name;  // A bundle may add to the name, and ${placeholders} too.
   Texts tags;
   bool queue = false;

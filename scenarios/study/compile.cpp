@@ -92,6 +92,12 @@ void require_known_families(const Case& estate, const Setting& root) {
   }
 }
 
+// Tags that differ only in letter case name the same team or lane.
+using Spellings = std::map<std::string, std::string>;
+std::string as_first_spelled(const std::string& name, Spellings& seen) {
+  return seen.try_emplace(lower_case(name), name).first->second;
+}
+
 }  // namespace
 
 Settings Study::settings(const Job& job, const Policy& policy, const Keys& point) const {
@@ -166,12 +172,15 @@ Case Study::compile_calendar(const Json& horizon, const Policy& policy, const Ke
 
   const Words names = mapped(jobs_, &Job::name);
   ModelBuilder builder(library_->compiled, ModelBuilder::Horizon::kCalendar);
+  Spellings teams;
+  Spellings lanes;
   for (const Job& job : jobs_) {
     const Settings own = heeds_sets ? grown(settings(job, policy, point), growth)
                                     : as_it_ran(settings(job, policy, point));
     const Setting written(job.layers.merged(), own.reading);
     const int spec = static_cast<int>(estate.jobs.size());
-    estate.jobs.push_back({job.name, written["team"].text(), written["lane"].text(),
+    estate.jobs.push_back({job.name, as_first_spelled(written["team"].text(), teams),
+                           as_first_spelled(written["lane"].text(), lanes),
                            builder.add_job(scenario::describe(own, *library_))});
     estate.schedules.push_back({spec, spec});
     read_trigger(Setting(*own.merged, own.reading), names, estate);

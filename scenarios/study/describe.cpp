@@ -6,6 +6,7 @@
 #include "models/estate/estate_spec.hpp"
 #include "scenarios/formats/schedule.hpp"
 #include "scenarios/formats/units.hpp"
+#include "scenarios/keys/role.hpp"
 #include "scenarios/platforms/levers.hpp"
 
 namespace spotsim::scenario {
@@ -209,12 +210,10 @@ class JobReader {
     };
     job_.changes_code = job_.rules.checkpoint.any() &&
                         checkpoint(*settings_.merged) != checkpoint(*settings_.written);
-    job_.lane = lower_case(root_["lane"].text());
+    job_.lane = description::lane_called(root_["lane"].text());
     if (const auto source = library_.sources.find(settings_.job);
         !root_["lane"] && source != library_.sources.end() && source->second.job != nullptr) {
-      for (const auto& [tag, value] : source->second.job->tags) {
-        if (lower_case(tag) == "lane") job_.lane = lower_case(value);
-      }
+      job_.lane = source->second.job->tagged_lane();
     }
     const Setting search = root_["optimize"];
     job_.search = {list_of<std::string>(search["vary"]),
@@ -299,12 +298,7 @@ class JobReader {
                               [&](const auto& leaf) { return leaf.first.starts_with(own); }))
         continue;
       for (const auto& [path, value] : leaves) {
-        const Words words = split(path, '.');
-        if (words.size() < 2 || words[0] != "cluster") continue;
-        if (words[1].ends_with("_attributes") ||
-            among({"spark_version", "spark_conf", "spark_env_vars", "instance_pool_id",
-                   "driver_instance_pool_id", "enhanced_flexibility"},
-                  words[1]))
+        if (role_of(path).is_followed)
           apply_layer(merged, {{path, *value}}, settings_.reading.where());
       }
     }

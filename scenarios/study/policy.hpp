@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "scenarios/keys/role.hpp"
 #include "scenarios/platforms/levers.hpp"
 
 // A user's policy is keys that merge into a study's. Typed changes become keys here too, so that

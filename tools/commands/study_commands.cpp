@@ -195,7 +195,7 @@ Command explain_command() {
        "spotsim explain estate.yaml --run worst"},
       own + scenario_flags() + portfolio_flags() +
           run_flags("Look for the slow run among so many. Default: 2000, or 100 for a portfolio.") +
-          output_flags({}),
+          output_flags({.details = true}),
       run_explain};
 }
 

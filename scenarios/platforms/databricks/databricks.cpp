@@ -117,7 +117,9 @@ class Databricks final : public Platform {
  public:
   Databricks()
       : Platform({.name = "databricks",
+                  .product = "Databricks",
                   .fee_unit = "DBUs",
+                  .has_kinds_of_compute = true,
                   .has_autoscaler = true,
                   .containers = {executor_memory}}) {}
 

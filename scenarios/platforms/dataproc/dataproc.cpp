@@ -16,7 +16,7 @@ class Dataproc final : public Platform {
  public:
   Dataproc()
       : Platform({.name = "dataproc",
-                  .label = "Dataproc",
+                  .product = "Dataproc",
                   .only_cloud = "gcp",
                   .containers = {.usable_memory = yarn_memory, .overhead = 0.1, .is_fair = true}}) {
   }

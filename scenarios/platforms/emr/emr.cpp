@@ -67,7 +67,7 @@ class Emr final : public Platform {
   Emr()
       : Platform(
             {.name = "emr",
-             .label = "EMR",
+             .product = "EMR",
              .only_cloud = "aws",
              .containers = {
                  .usable_memory = yarn_memory, .overhead = kOverhead, .counts_cores = false}}) {}

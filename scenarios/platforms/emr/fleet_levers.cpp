@@ -54,7 +54,17 @@ bool has_twin_of_core(const description::Cluster& cluster) {
   const NodeGroup* const core = find_by(cluster.groups, "core", &NodeGroup::role);
   const NodeGroup* const task = find_by(cluster.groups, "task", &NodeGroup::role);
   return task != nullptr && *task->choices.front().type == *core->choices.front().type &&
-         task->choices.front().disks == core->choices.front().disks;
+         task->choices.front().disks == core->choices.front().disks &&
+         task->choices.front().weight == core->choices.front().weight;
+}
+
+// EMR launches whole nodes, so a target between two counts would only mislead.
+int in_whole_nodes(const description::Cluster& cluster, const std::string& role, int units) {
+  const auto [light, heavy] =
+      std::ranges::minmax(find_by(cluster.groups, role, &NodeGroup::role)->choices, {},
+                          &description::NodeChoice::weight);
+  const int weight = light.weight == heavy.weight ? light.weight : 1;
+  return (units + weight - 1) / weight * weight;
 }
 
 Json scaling_limits(const description::Job& job, const description::Change& change,
@@ -89,14 +99,17 @@ std::pair<int, int> units_of(const description::Cluster& cluster, const std::str
   std::pair<int, int> units;
   for (const NodeGroup& group : cluster.groups) {
     if (group.role != role || group.is_growth) continue;
+    const int scaled = static_cast<int>(std::ceil(group.units * size - 1e-9));
     (group.capacity == Capacity::kOnDemand ? units.first : units.second) =
-        static_cast<int>(std::ceil(group.units * size - 1e-9));
+        size == 1 ? scaled : in_whole_nodes(cluster, role, scaled);
   }
   return units;
 }
 
 // On-demand units go to the core fleet first. If the base stays as it is, spot takes the task
 // nodes, or else the core. One core node stays on-demand, since EMR ends a cluster that loses all.
+// A core fleet that has no spot today gets none: Spark keeps its own jars in HDFS, and the model
+// does not count their loss.
 Json purchase_keys(const description::Job& job, const description::Change& change) {
   const description::Cluster& cluster = job.common_cluster;
 
@@ -118,16 +131,22 @@ Json purchase_keys(const description::Job& job, const description::Change& chang
   const auto set = [&](const std::string& role, int on_demand, int units) {
     if (units > 0) set_targets(cluster, change, role, {on_demand, units - on_demand}, fleets);
   };
+  const bool protects_hdfs = change.buys() && units_of(cluster, "core").second == 0;
   int moved = 0;  // So many core nodes join a task group of their own type.
   for (const std::string& role : roles) {
     const bool is_after_base = role != "core" || roles.size() == 1;
     int on_demand = change.capacity && is_after_base ? 0 : units_of(cluster, role, size).first;
-    if (buys) on_demand = std::min(left, total(role));
+    if (buys) on_demand = std::min(in_whole_nodes(cluster, role, left), total(role));
     if (role == "core" && change.buys() && !change.spot_driver)
       on_demand = std::max(on_demand, std::min(total(role), units_of_a_core_node(cluster)));
+    if (role == "core" && on_demand > 0 && (change.keeps_groups_uniform || protects_hdfs)) {
+      if (has_twin_of_core(cluster)) {
+        moved = total(role) - on_demand;
+      } else if (!change.keeps_groups_uniform && among(roles, "task")) {
+        on_demand = total(role);
+      }
+    }
     left = std::max(0, left - on_demand);
-    if (role == "core" && on_demand > 0 && change.keeps_groups_uniform && has_twin_of_core(cluster))
-      moved = total(role) - on_demand;
     set(role, on_demand, total(role) + (role == "core" ? -moved : role == "task" ? moved : 0));
   }
   const int masters = std::max(1, cluster.driver().units);

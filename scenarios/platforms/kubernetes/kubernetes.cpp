@@ -17,8 +17,10 @@ namespace {
 class Kubernetes final : public Platform {
  public:
   Kubernetes()
-      : Platform(
-            {.name = "kubernetes", .label = "Kubernetes", .is_managed = false, .has_pods = true}) {}
+      : Platform({.name = "kubernetes",
+                  .product = "Kubernetes",
+                  .is_managed = false,
+                  .has_pods = true}) {}
 
   bool add_spec(const spec::Node& node, spec::Spec& spec) const override {
     return spec::kube::add_part(node, spec);

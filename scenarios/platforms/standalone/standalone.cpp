@@ -10,7 +10,10 @@ Bytes all_but_a_gibibyte(const description::NodeType& type) { return *type.memor
 class Standalone final : public Platform {
  public:
   Standalone()
-      : Platform({.name = "spark", .is_managed = false, .containers = {all_but_a_gibibyte}}) {}
+      : Platform({.name = "spark",
+                  .product = "Spark",
+                  .is_managed = false,
+                  .containers = {all_but_a_gibibyte}}) {}
 
   spark::Config spark_config(const Setting& cluster) const override {
     return SparkConf(cluster).over({});

@@ -102,6 +102,7 @@ def explain(
     runs: int | None = None,
     seed: int | None = None,
     threads: int | None = None,
+    details: bool = False,
     format: str | None = None,
     out: Path | Iterable[Path] | None = None,
     prices: Table | None = None,
@@ -133,6 +134,7 @@ def explain(
         runs: Look for the slow run among so many. Default: 2000, or 100 for a portfolio.
         seed: The same seed gives the same result. Default: 1.
         threads: How many threads to use. Default: one for each processor.
+        details: Print all that the first screen leaves out. Files always have it.
         format: What to print: table, json, markdown or csv.
         out: Also write a .json, .md, .html or .csv file.
         prices: Your own instance prices, as the key prices.file takes them.

@@ -71,8 +71,12 @@ class BillWriter {
                  Look::kPlain);
       total = add_saving("Expected saving", sheet_.sum(total, total + 1, kSaving), Look::kTotal);
     }
-    if (bill_.round(bill_.penalties.today) != 0 || bill_.round(bill_.penalties.after) != 0)
-      add_line(bill_.penalties);
+    if (bill_.round(bill_.penalties.today) != 0 || bill_.round(bill_.penalties.after) != 0) {
+      const int penalties = add_line(bill_.penalties);
+      if (advice_.changes())
+        add_saving("Saving after penalties",
+                   sheet_.at(total, kSaving) + sheet_.at(penalties, kSaving), Look::kPlain);
+    }
     if (!advice_.changes() || inputs_.at(one_off_, 1).value == 0 || bill_.expected_saving() <= 0)
       return;
     const Term once = inputs_.pinned(one_off_, 1);
@@ -90,9 +94,8 @@ class BillWriter {
     const auto cell = [times](double year) {
       return Cell(times > 0 ? year / times : 0, Format::kPrice);
     };
-    const int row = inputs_.add({line.label, cell(line.today), cell(line.after),
-                                 among_figures(line.grows_with_runs ? run_ : "a month")});
-    return row;
+    return inputs_.add({line.label, cell(line.today), cell(line.after),
+                        among_figures(line.grows_with_runs ? run_ : "a month")});
   }
 
   Term yearly(int row, int column, bool grows_with_runs = true) const {
@@ -100,10 +103,11 @@ class BillWriter {
     return (grows_with_runs ? amount * inputs_.pinned(runs_, 1) : amount) * kMonthsPerYear;
   }
 
-  void add_line(const YearlyBill::Line& line) {
+  int add_line(const YearlyBill::Line& line) {
     const int input = add_input(line);
-    add_row(line.label, rounded_to(yearly(input, 1, line.grows_with_runs), bill_.decimals),
-            rounded_to(yearly(input, 2, line.grows_with_runs), bill_.decimals), Look::kPlain);
+    return add_row(line.label, rounded_to(yearly(input, 1, line.grows_with_runs), bill_.decimals),
+                   rounded_to(yearly(input, 2, line.grows_with_runs), bill_.decimals),
+                   Look::kPlain);
   }
 
   int add_row(const std::string& label, const Term& today, const Term& after, Look look) {

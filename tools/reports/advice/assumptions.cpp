@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "scenarios/clouds/clouds.hpp"
 #include "scenarios/formats/figures.hpp"
 #include "scenarios/formats/units.hpp"
+#include "scenarios/platforms/platform.hpp"
 #include "tools/reports/advice/words.hpp"
 #include "tools/studies/runner/budget.hpp"
 
@@ -25,6 +27,11 @@ std::string prices_text(const PolicyResult& policy) {
     if (price.basis == Price::kStated) add_once(kinds, std::string("your own prices"));
   }
   std::string text = kinds.empty() ? "estimated prices" : listed(kinds);
+  if (const scenario::Cloud* const cloud = scenario::find_cloud(policy.facts.cloud);
+      cloud != nullptr && policy.facts.jobs == 0 && kinds.size() == 1)
+    text +=
+        fmt::format(" for {} on {}",
+                    scenario::platform_named(policy.facts.platform).traits().product, cloud->label);
   if (!policy.facts.terms.empty())
     text += fmt::format(" ({})", fmt::join(policy.facts.terms, "; "));
   return text;
@@ -192,7 +199,9 @@ Words main_assumptions(const Advice& advice, std::vector<const PolicyResult*> sh
     lines.push_back(fmt::format("Your bill has no spot price for {}, so the built-in one is used.",
                                 some_of(types)));
   if (!estimates.empty())
-    lines.push_back(fmt::format("The cost of {} is an estimate.", some_of(estimates)));
+    lines.push_back(fmt::format("{} estimated: {}.",
+                                estimates.size() > 1 ? "These prices are" : "This price is",
+                                some_of(estimates)));
   for (const PolicyResult* const policy : shown) {
     for_each_job(*policy, advice.today(),
                  [&](const auto& /*job*/, const Facts& after, const Facts& before) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
 
 #include "scenarios/formats/figures.hpp"
@@ -103,6 +104,21 @@ void add_money_of_a_period(const Advice& advice, Lead& lead) {
     (avoided > 0 ? lead.more : lead.risks).push_back(effect_on_penalties(avoided, text(avoided)));
 }
 
+// Names the assumptions that the range allows to be wrong, unless they hardly matter.
+std::string doubts_in_the_range(const Advice& advice) {
+  constexpr double kLeastShareOfTheRange = 0.05;
+  constexpr std::array kTopics = {"spot prices", "the speed of tasks", "spot shortages"};
+  const double least = kLeastShareOfTheRange * (advice.high_cash_saving - advice.low_cash_saving);
+  Words doubts;
+  if (advice.own_outlook() != nullptr) doubts.emplace_back("the reclaim rate");
+  for (const Swing& swing : advice.swings) {
+    const double width = kMonthsPerYear * std::abs(swing.if_higher.cash - swing.if_lower.cash);
+    if (swing.widens_the_range && width > least)
+      add_once(doubts, std::string(kTopics.at(swing.topic)));
+  }
+  return doubts.empty() ? "" : fmt::format(" That allows for doubt about {}.", listed(doubts));
+}
+
 std::string range_text(const Advice& advice, double saving) {
   const auto text = [&](double amount) {
     const std::string& currency = advice.today().facts.currency;
@@ -112,29 +128,14 @@ std::string range_text(const Advice& advice, double saving) {
   // An end that is near zero has no more digits than the other.
   const double low =
       rounded_to(advice.low_cash_saving,
-                 decimals_for(std::max(std::abs(high), std::abs(advice.low_cash_saving)), 3));
+                 decimals_for(std::max(std::abs(high), std::abs(advice.low_cash_saving)), 2));
   if (text(low) == text(high)) return "";
   if (saving < 0)
     return low < saving && text(low) != text(saving)
                ? fmt::format("The rise could reach {} a year.", text(low))
                : "";
-  return fmt::format("The saving is 80% likely to be between {}{} and {} a year.",
-                     low < 0 ? "-" : "", text(low), text(high));
-}
-
-std::string added_penalties_text(const Advice& advice, const YearlyBill& bill, double added) {
-  const std::string amount = bill.text(added) + " a year";
-  if (advice.own_outlook() == nullptr) return effect_on_penalties(-added, amount);
-  const double at_the_assumed_rate = kMonthsPerYear * (monthly(advice.policy(), kPenaltyCost) -
-                                                       monthly(advice.today(), kPenaltyCost));
-  return at_the_assumed_rate < 0.8 * added ? fmt::format(
-                                                 "Reclaims may be more frequent than assumed, so "
-                                                 "expect about {} in SLA penalties.",
-                                                 amount)
-                                           : fmt::format(
-                                                 "At the assumed reclaim rate, it adds about {} in "
-                                                 "SLA penalties, outside the bill.",
-                                                 amount);
+  return fmt::format("The saving is 80% likely to be between {}{} and {} a year.{}",
+                     low < 0 ? "-" : "", text(low), text(high), doubts_in_the_range(advice));
 }
 
 void add_money_of_a_year(const Advice& advice, Lead& lead) {
@@ -151,7 +152,11 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
   const bool nets_out = avoided < 0 && saving + avoided > 0;
   if (avoided > 0)
     sentences.push_back(effect_on_penalties(avoided, bill.text(avoided) + " a year"));
-  if (avoided < 0) lead.risks.push_back(added_penalties_text(advice, bill, -avoided));
+  constexpr double kLeastShareOfTheSaving = 0.05;
+  if (-avoided > kLeastShareOfTheSaving * std::abs(saving))
+    lead.risks.push_back(
+        fmt::format("Expect about {} a year more in SLA penalties, which are not on the bill.",
+                    bill.text(-avoided)));
   lead.figures = {{saving >= 0 ? "Cash saved a year" : "Added cash a year",
                    bill.text(std::abs(saving)), "of " + bill.text(bill.today) + " today"}};
   const double once = advice.policy().facts.one_off_cost;

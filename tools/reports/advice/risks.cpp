@@ -59,14 +59,20 @@ std::string time_text(const PolicyResult& policy, const PolicyResult& today) {
 }
 
 std::string hdfs_text(const Advice& advice) {
-  const auto exposed = [](const PolicyResult& policy) {
-    return (policy.facts.setup.has_hdfs_on_spot ? 1 : 0) +
-           std::ranges::count_if(
-               policy.jobs, [](const JobResult& job) { return job.facts.setup.has_hdfs_on_spot; });
-  };
-  if (exposed(advice.policy()) <= exposed(advice.today())) return "";
-  return "This puts core nodes on spot, so a reclaim can lose data in HDFS. These figures do not "
-         "count that. If a job uses HDFS, put only its task nodes on spot.";
+  bool exposes = false;
+  bool halves = false;
+  for_each_job(
+      advice.policy(), advice.today(),
+      [&](const auto& /*job*/, const scenario::Facts& after, const scenario::Facts& before) {
+        exposes |= after.setup.has_hdfs_on_spot && !before.setup.has_hdfs_on_spot;
+        halves |=
+            before.setup.hdfs_units > 0 && 2 * after.setup.hdfs_units <= before.setup.hdfs_units;
+      });
+  if (exposes)
+    return "This puts core nodes on spot, so a reclaim can lose data in HDFS. These figures do not "
+           "count that. If a job uses HDFS, put only its task nodes on spot.";
+  return halves ? "This leaves far fewer core nodes. Check that the data in HDFS fits on them."
+                : "";
 }
 
 std::string misses_text(const PolicyResult& policy, const PolicyResult& today) {
@@ -263,11 +269,18 @@ Words trial_sentences(const Advice& advice) {
   if (advice.action != Action::kTry) return lines;
   const double most = outlook->trial->stop_at_reclaims - 1;
   const Trial& trial = *outlook->trial;
+  const double expected = std::round(trial.runs * advice.policy().mean(kReclaims));
+  lines.push_back(
+      fmt::format("Treat the first {} as a trial, and count the nodes that the cloud reclaims.{}",
+                  length_text(outlook->facts, trial.runs),
+                  expected >= 1 && expected <= most
+                      ? fmt::format(" Expect about {}.",
+                                    grouped(rounded_to(expected, decimals_for(expected, 2))))
+                      : ""));
   lines.push_back(fmt::format(
-      "Treat the first {} as a trial. Revert if {} reclaimed over the whole trial.",
-      length_text(outlook->facts, trial.runs),
-      most == 0 ? "any node is"
-                : fmt::format("more than {} {}", counted(most, "node"), most == 1 ? "is" : "are")));
+      "Revert if the count {}. Your reclaim rate is unknown, so there is {} chance of that.",
+      most == 0 ? "reaches 1" : "passes " + grouped(most),
+      chance_with_its_article(trial.chance_of_going_back)));
   return lines;
 }
 
@@ -276,10 +289,6 @@ Words market_sentences(const Advice& advice) {
   if (outlook == nullptr) return {};
   Words lines;
   const bool is_tried = advice.action == Action::kTry;
-  if (is_tried)
-    lines.push_back(
-        fmt::format("There is {} chance that you must revert, since your reclaim rate is unknown.",
-                    chance_with_its_article(outlook->trial->chance_of_going_back)));
   if (is_tried && outlook->trial->at_risk >= 1)
     lines.push_back(
         fmt::format("There is a 5% chance that the trial costs over {} more than today's setup{}.",

@@ -135,7 +135,7 @@ std::string remark_on(const PolicyResult& policy, const PolicyResult& today, con
   }
   if (advice.by_condition.size() == 1 && cost_of_a_run(policy) >= cost_of_a_run(advice.policy()) &&
       bill_of_a_run(policy) < (1 - kNearTie) * bill_of_a_run(advice.policy()))
-    return "dearer with penalties";
+    return "penalties eat the gain";
   if (&policy == &today || advice.by_condition.size() > 1 ||
       cost_of_a_run(policy) >= cost_of_a_run(advice.policy()))
     return policy.facts.changes_code ? "needs new code"

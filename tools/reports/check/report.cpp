@@ -98,10 +98,12 @@ std::string setting_text(const CheckedCluster& cluster) {
   constexpr std::array kComputes = {"Job compute", "All-purpose compute", "Pipeline compute",
                                     "Compute"};
   const scenario::Cloud* const cloud = scenario::find_cloud(meaning.cloud);
-  const std::string& label = cluster.platform->traits().label;
-  std::string text = fmt::format(
-      "{} on {}", label.empty() ? kComputes.at(static_cast<std::size_t>(meaning.compute)) : label,
-      cloud != nullptr ? cloud->label : "an unknown cloud");
+  const scenario::Platform::Traits& traits = cluster.platform->traits();
+  std::string text = fmt::format("{} on {}",
+                                 traits.has_kinds_of_compute
+                                     ? kComputes.at(static_cast<std::size_t>(meaning.compute))
+                                     : traits.product,
+                                 cloud != nullptr ? cloud->label : "an unknown cloud");
   if (meaning.zone.is_known()) {
     text += *meaning.zone == "multi"  ? ", in several zones"
             : *meaning.zone == "auto" ? ", in one zone"

@@ -73,15 +73,15 @@ double knock_on_seconds(const Explanation& explanation) {
 }
 
 Table time_table(const Explanation& explanation) {
-  Table table{{"Time", ""}};
+  Table table{{"Where the time went", ""}};
   const auto add = [&](const char* label, double seconds) {
     if (std::abs(seconds) >= 0.001) table.rows.push_back({label, duration_text(seconds)});
   };
   add("Run time with no reclaims", in_seconds(explanation.undisturbed.duration));
-  add("Killed tasks", explanation.sample[kLostToKilledTasks]);
-  add("Recomputed shuffle and cache", explanation.sample[kLostToRecomputing]);
+  add("Redoing killed tasks", explanation.sample[kLostToKilledTasks]);
+  add("Redoing lost shuffle and cache", explanation.sample[kLostToRecomputing]);
   add("Waiting for nodes", explanation.sample[kLostToWaiting]);
-  add("Restarts", explanation.sample[kLostToRestarts]);
+  add("Failed attempts and restarts", explanation.sample[kLostToRestarts]);
   add("Checkpoints", explanation.sample[kLostToCheckpoints]);
   const double knock_on = knock_on_seconds(explanation);
   add(knock_on > 0 ? "Cores idle while tasks reran" : "Regained by spare cores or a warm start",
@@ -148,17 +148,43 @@ Table explain_records(const Explanation& explanation) {
   return table;
 }
 
-Page explain_page(const Explanation& explanation) {
+// Tells of the failures that the job was retried after.
+Words setbacks_in(const Explanation& explanation) {
+  constexpr std::size_t kMostTold = 2;
+  Words lines;
+  std::size_t failures = 0;
+  for (const job::Note& note : explanation.job_notes) {
+    if (note.kind != job::Note::kPhaseFailed || note.time >= explanation.outcome.duration) continue;
+    if (++failures > kMostTold) continue;
+    lines.push_back(fmt::format("An attempt failed after {}, because {}.",
+                                rough_duration(in_seconds(note.time)), reason_for(note.failure)));
+  }
+  if (failures > kMostTold)
+    lines.push_back(fmt::format("{} failed later.", counted(failures - kMostTold, "more attempt")));
+  return lines;
+}
+
+Page first_screen(const Explanation& explanation) {
   const scenario::Facts& facts = explanation.explained.facts;
-  Page page = {Heading{fmt::format(
-                   "{} on {}: one run with the policy {} (run {}, seed {})", explanation.scenario,
-                   facts.cluster, explanation.explained.policy, explanation.run, explanation.seed)},
-               Paragraph{explanation.description},
-               Lead{summary_of(explanation), {}, explanation.outcome.missed},
-               timeline_chart(explanation), story_table(explanation)};
+  const bool has_a_time = explanation.outcome.succeeded() && !facts.is_stream;
+  return {Heading{fmt::format("{} on {}: one run with the policy {} (run {}, seed {})",
+                              explanation.scenario, facts.cluster, explanation.explained.policy,
+                              explanation.run, explanation.seed)},
+          Note{explanation.description},
+          Lead{.text = summary_of(explanation),
+               .is_bad_news = explanation.outcome.missed,
+               .more = setbacks_in(explanation)},
+          stages_chart(explanation),
+          has_a_time ? time_table(explanation) : bill_table(explanation),
+          NextSteps{{"--details for each node, each event and the bill",
+                     "`spotsim sweep` for how often runs are late"}}};
+}
+
+Page details_of(const Explanation& explanation) {
+  const scenario::Facts& facts = explanation.explained.facts;
+  Page page = {nodes_chart(explanation), story_table(explanation)};
   if (explanation.outcome.succeeded() && !facts.is_stream)
-    page.emplace_back(time_table(explanation));
-  page.emplace_back(bill_table(explanation));
+    page.emplace_back(bill_table(explanation));
   page.emplace_back(Bullets{assumptions_of({&facts})});
   return page;
 }
@@ -166,7 +192,8 @@ Page explain_page(const Explanation& explanation) {
 }  // namespace
 
 Report explain_report(const Explanation& explanation) {
-  return {.page = [&] { return explain_page(explanation); },
+  return {.page = [&] { return first_screen(explanation); },
+          .details = [&] { return details_of(explanation); },
           .json = [&] { return as_json(explain_json(explanation)); },
           .records = [&] { return explain_records(explanation); }};
 }

@@ -23,6 +23,8 @@ std::vector<Moment> story_of(const Night& night);
 Report explain_report(const Explanation& explanation);
 Report explain_report(const Night& night);
 
-Chart timeline_chart(const Explanation& explanation);
+// Both draw the stages. Below them, the first has one lane for all reclaims.
+Chart stages_chart(const Explanation& explanation);
+Chart nodes_chart(const Explanation& explanation);
 
 }  // namespace spotsim::tools

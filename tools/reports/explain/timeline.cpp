@@ -11,12 +11,13 @@ namespace spotsim::tools {
 namespace {
 
 enum Kind { kStarting, kOnDemand, kSpot, kStage, kRework, kWarned, kCheckpoint, kLoss };
+constexpr std::size_t kMostStagesOnAScreen = 8;
 constexpr std::size_t kMostStageLanes = 12;
 constexpr std::size_t kMostNodeLanes = 40;
 
-void add_stages(const Explanation& explanation, Timeline& timeline) {
+void add_stages(const Explanation& explanation, std::size_t most_lanes, Timeline& timeline) {
   const spark::Workload& workload = *explanation.explained.model.jobs.front().workload;
-  const bool one_lane = workload.stages().size() > kMostStageLanes;
+  const bool one_lane = workload.stages().size() > most_lanes;
   for (const spark::PlannedStage& stage : workload.stages()) timeline.lanes.push_back({stage.name});
   if (one_lane) timeline.lanes = {{"stages"}};
   std::vector<Millis> failures;
@@ -84,9 +85,7 @@ std::size_t add_nodes(const Explanation& explanation, Timeline& timeline) {
   return lanes.size() - shown;
 }
 
-}  // namespace
-
-Chart timeline_chart(const Explanation& explanation) {
+Timeline stages_of(const Explanation& explanation, std::size_t most_lanes) {
   // These are in the order of Kind.
   Timeline timeline{.kinds = {{Tone::kPlain, "starting", '.'},
                               {Tone::kOnDemand, "on-demand", '='},
@@ -99,15 +98,38 @@ Chart timeline_chart(const Explanation& explanation) {
   if (const Millis deadline = explanation.explained.facts.deadline; deadline < kNever) {
     timeline.x.limit = {in_seconds(deadline), "deadline"};
   }
-  add_stages(explanation, timeline);
-  const std::size_t hidden = add_nodes(explanation, timeline);
+  add_stages(explanation, most_lanes, timeline);
+  return timeline;
+}
+
+// A later kind is drawn over an earlier one.
+Timeline in_layers(Timeline timeline) {
   for (Timeline::Lane& lane : timeline.lanes)
     std::ranges::stable_sort(lane.spans, {}, &Timeline::Span::kind);
+  return timeline;
+}
+
+}  // namespace
+
+Chart stages_chart(const Explanation& explanation) {
+  Timeline timeline = stages_of(explanation, kMostStagesOnAScreen);
+  Timeline::Lane losses{"lost nodes"};
+  for (const fleet::Usage& node : explanation.nodes) {
+    const double until = in_seconds(node.period.until);
+    if (node.period.reclaimed && !node.period.idle) losses.spans.push_back({kLoss, until, until});
+  }
+  if (!losses.spans.empty()) timeline.lanes.push_back(std::move(losses));
+  return chart("Timeline", "Each stage is drawn while it runs.", in_layers(std::move(timeline)));
+}
+
+Chart nodes_chart(const Explanation& explanation) {
+  Timeline timeline = stages_of(explanation, kMostStageLanes);
+  const std::size_t hidden = add_nodes(explanation, timeline);
   return chart(
-      hidden > 0 ? fmt::format("Timeline ({} more workers not shown)", hidden) : "Timeline",
+      hidden > 0 ? fmt::format("Each node ({} more workers not shown)", hidden) : "Each node",
       "Stages are above and nodes below. A replacement node continues the row of the node that was "
       "lost.",
-      std::move(timeline));
+      in_layers(std::move(timeline)));
 }
 
 }  // namespace spotsim::tools

@@ -290,11 +290,18 @@ class Screen {
     return text;
   }
 
+  std::string about_waste() const {
+    const double wasted =
+        sum_over(profile_.runs, [](const Run& run) { return run.wasted_cost.value_or(0); });
+    if (cost_ == 0) return "";
+    return fmt::format(" Idle cores and failed work wasted {} of {}.", cash(wasted), cash(cost_));
+  }
+
   std::string notes() const {
     std::string text =
         fmt::format("This assumes no reclaims, and lets no run take over {} longer (--slowdown).",
                     whole_percent(profile_.request.sizing.slowdown)) +
-        about_risks();
+        about_waste() + about_risks();
     if (std::ranges::any_of(
             shown_, [](const JobProfile& job) { return job.proposal && job.is_replayed_poorly(); }))
       text += " \"Cannot tell\" means that the model does not match the job's logs.";

@@ -42,7 +42,7 @@ Page first_screen(const RoiResult& result) {
   NextSteps next{
       {"--out roi.html or --out roi.xlsx for a page to sign", "--details for the other policies"}};
   if (!result.was_searched)
-    next.commands.insert(next.commands.begin() + 1, "--optimize to search for more");
+    next.commands.insert(next.commands.begin() + 1, "--optimize to try other sizes and types");
   page.insert(page.end(), {Note{fmt::format("{}", fmt::join(notes, " "))}, std::move(next)});
   return page;
 }

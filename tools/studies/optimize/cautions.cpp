@@ -171,15 +171,6 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
     notes.emplace_back(
         "The fallback works only while the cluster starts. Later, a reclaimed node waits for "
         "spot.");
-  const auto storage_units = [](const description::Job& job) {
-    return sum_over(job.common_cluster.groups, [](const description::NodeGroup& group) {
-      return group.awaited && !group.hosts_driver ? group.units : 0;
-    });
-  };
-  if (candidate.common_cluster.has_fleets &&
-      storage_units(candidate) <= storage_units(now) / kFarInSize)
-    notes.emplace_back(
-        "The CORE group has far fewer nodes. Check that the job's data in HDFS fits on them.");
   if (const auto& pods = candidate.common_cluster.pods;
       pods && pods->cores != now.common_cluster.pods->cores) {
     notes.emplace_back(

@@ -29,8 +29,8 @@ constexpr int kSafest = Menu::kOptions - 1;
 constexpr double kForbidden = std::numeric_limits<double>::infinity();
 
 // Even where it is asked for, `check --lane` forbids it.
-bool allows_spot_driver(const scenario::JobFacts& job, const description::Job& described) {
-  return described.search.spot_driver && job.lane != "etl" && job.lane != "sla" &&
+bool allows_spot_driver(const description::Job& described) {
+  return described.search.spot_driver && described.lane <= description::Lane::kDev &&
          scenario::platform_named(described.platform).levers(described.common_cluster).spot_driver;
 }
 
@@ -181,7 +181,7 @@ class EstateSearch {
     std::vector<std::pair<double, double>> ranks(Menu::kOptions);
     for (std::size_t job = 0; job < units_.size(); ++job) {
       if (units_[job] != unit) continue;
-      const bool may_risk_driver = allows_spot_driver(as_given_.jobs[job], menus_[job].job());
+      const bool may_risk_driver = allows_spot_driver(menus_[job].job());
       for (int option = 0; option <= kSafest; ++option) {
         const JobResult& result = tried[option].jobs[job];
         ranks[option].first +=

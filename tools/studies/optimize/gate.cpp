@@ -92,7 +92,7 @@ std::optional<std::string> Gate::lack_of_pace(const scenario::Case& found) {
   constexpr double kSameWithin = 0.01;
   const job::JobSpec& spec = found.model.jobs.front();
   const bool limits_slowdown = spec.deadline == kNever || job_.search.slowdown;
-  const std::string size = found.facts.setup.size();
+  const scenario::Setup::Size size = found.facts.setup.size();
   if (size == today_.setup.size() || (!limits_slowdown && spec.kinds() == 1)) return std::nullopt;
   std::vector<Millis>& times = times_by_size_[size];
   if (times.empty()) times = run_times_of(found, guessed_gain_of(found));

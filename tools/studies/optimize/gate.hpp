@@ -58,7 +58,7 @@ class Gate {
   scenario::Facts today_;
   int slots_today_;
   std::vector<Millis> times_today_;  // Each kind of run has one. A stream has none.
-  std::map<std::string, std::vector<Millis>> times_by_size_;
+  std::map<scenario::Setup::Size, std::vector<Millis>> times_by_size_;
   bool allows_spot_driver_;
   bool edits_files_;
   bool requires_a_pass_ = false;

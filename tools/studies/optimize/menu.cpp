@@ -9,8 +9,6 @@ namespace {
 
 using description::Capacity;
 
-constexpr int kLeastRetries = 2;
-
 // If the user lists the shares on-demand, it takes the least of those that is as safe as the
 // option.
 description::NamedChange purchase_for(Menu::Option option, const description::SearchSpace& search) {
@@ -76,10 +74,10 @@ description::NamedChange Menu::change_for(Option option) const {
   const scenario::JobAsGiven given{job()};
   turn_on(scenario::kCompute, given, change);
   if (change.jobs_compute) parts.emplace_back("jobs compute");
-  if (change.capacity == Capacity::kSpotWithFallback) {
-    if (job().rules.phases.front().retry.max_retries < kLeastRetries)
-      turn_on(scenario::kRetryLimit, given, change);
-    turn_on(scenario::kDecommissioning, given, change);
+  for (const scenario::Lever& lever : scenario::levers()) {
+    if (change.capacity == Capacity::kSpotWithFallback && lever.guards_spot != nullptr &&
+        lever.guards_spot(given))
+      turn_on(lever.row, given, change);
   }
   std::erase(parts, "");
   return {fmt::format("{}", fmt::join(parts, ", ")), change};

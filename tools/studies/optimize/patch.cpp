@@ -36,10 +36,7 @@ CheckOptions options_for(const spec::Source& source) {
     return options;
   }
   options.job = source.job->id.empty() ? source.job->name : source.job->id;
-  for (const auto& [tag, value] : source.job->tags) {
-    if (lower_case(tag) == "lane" && among({"dev", "etl", "sla"}, lower_case(value)))
-      options.lane = spec::lane_named(value);
-  }
+  options.lane = source.job->tagged_lane();
   return options;
 }
 

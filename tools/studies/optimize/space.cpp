@@ -125,7 +125,7 @@ Change Space::change_at(const Point& point) const {
 
 Space::Point Space::sizes_of(Point point) {
   for (std::size_t row = 0; row < point.size(); ++row) {
-    if (row >= levers().size() || levers()[row].cause != scenario::Cause::kSize) point[row] = 0;
+    if (row >= levers().size() || levers()[row].kind != Lever::kSizes) point[row] = 0;
   }
   return point;
 }

@@ -17,12 +17,15 @@ struct InMarket {
 
 // The change in the savings, if one assumption is lower or higher.
 struct Swing {
+  enum Topic { kSpotPrices, kTaskSpeed, kShortages };
+
   std::string assumption;
   std::string range;  // It reads like "half to double".
   Savings if_lower;
   Savings if_higher;
   // The reclaim rate is either stated as known, or has an outlook of its own.
   bool widens_the_range = true;
+  Topic topic = kShortages;
 };
 
 // Gives the swings that follow from the two bills alone: spot prices, and the speed of tasks on a

@@ -70,12 +70,6 @@ void transfer_all(auto& archive, auto fields, std::size_t new_in_version_4 = 0,
       fields);
 }
 
-template <class Value>
-  requires requires(Value value) { Value::fields(value); }
-void serialize(auto& archive, Value& value) {
-  transfer_all(archive, Value::fields(value));
-}
-
 void serialize(auto& archive, sim::Tally& t) {
   transfer_all(archive, std::tie(t.sum, t.sum_of_squares, t.count, t.least, t.most, t.buckets));
 }
@@ -92,32 +86,32 @@ void serialize(auto& archive, Tallies& t) {
 void serialize(auto& archive, HorizonSums& h) {
   transfer_all(archive, std::tie(h.products, h.sums, h.runs, h.successes));
 }
-void serialize(auto& archive, scenario::Price& p) {
+
+// The next four give the layouts from before version 7, which never change.
+void transfer_earlier(auto& archive, scenario::Price& p) {
   using scenario::Price;
-  archive(p.what, p.amount, p.per, p.source);
-  if (shard_version >= 7) return transfer_all(archive, std::tie(p.basis, p.spot_type));
-  // Earlier versions tell the other bases only in words.
   bool is_estimated = false;
-  archive(is_estimated);
+  archive(p.what, p.amount, p.per, p.source, is_estimated);
+  // They tell the other bases only in words.
   p.basis = is_estimated                         ? Price::kEstimated
             : p.source.starts_with("list price") ? Price::kListed
             : p.source.ends_with(" an hour")     ? Price::kDerived
             : p.source == "from the bill"        ? Price::kBilled
                                                  : Price::kStated;
 }
-void serialize(auto& archive, scenario::Setup& s) {
+void transfer_earlier(auto& archive, scenario::Setup& s) {
   archive(s.phrases, s.least_workers, s.most_workers, s.lacks_fallback, s.has_untimed_engine,
           s.has_assumed_stages, s.has_unpriced_traffic, s.errors, s.initial_workers, s.speed.factor,
           s.speed.basis);
   if (shard_version >= 6) archive(s.has_hdfs_on_spot);
-  if (shard_version >= 7) archive(s.lacks);
+  s.hardware.types = {s.phrases[scenario::Setup::kNodeTypes],
+                      s.phrases[scenario::Setup::kExecutors]};
 }
-void serialize(auto& archive, scenario::MemoryVerdict& m) {
+void transfer_earlier(auto& archive, scenario::MemoryVerdict& m) {
   archive(m.spilled, m.cache_missed, m.failure, m.logged_spill, m.doubt, m.heap_per_core,
           m.states_heap, m.overhead_per_core, m.headroom);
-  if (shard_version >= 7) archive(m.doubts_disks);
 }
-void serialize(auto& archive, scenario::Facts& f) {
+void transfer_earlier(auto& archive, scenario::Facts& f) {
   transfer_all(archive,
                std::tie(f.platform, f.cloud, f.cluster, f.workers, f.uses_spot, f.spot_driver,
                         f.changes_code, f.is_stream, f.jobs, f.market, f.market_is_measured,
@@ -130,6 +124,15 @@ void serialize(auto& archive, scenario::Facts& f) {
                 f.memory, f.due_by, f.time_zone, f.has_pods, f.is_a_tenant);
   transfer_all(archive, std::tie(f.fails_by_itself, f.crunch_lasts, f.indeterminate_stage, f.terms),
                4);
+}
+
+template <class Value>
+  requires requires(Value value) { Value::fields(value); }
+void serialize(auto& archive, Value& value) {
+  if constexpr (requires { transfer_earlier(archive, value); }) {
+    if (shard_version < 7) return transfer_earlier(archive, value);
+  }
+  transfer_all(archive, Value::fields(value));
 }
 
 void serialize(auto& archive, estate::Family& f) { archive(f.cloud, f.name); }

@@ -42,6 +42,81 @@ TEST(Advice, NothingCompetesThatCheckWouldFailInTheLane) {
   EXPECT_EQ(advised(against(kSpot).with("{lane: etl}")), "today");
 }
 
+class Screen : public testing::Test {
+ protected:
+  std::string out(const std::string& line) const {
+    const Finished finished = scratch.shell(line);
+    EXPECT_EQ(finished.status, 0) << line << "\n" << finished.err;
+    return finished.out;
+  }
+  std::string in_one_line(const std::string& command) const {
+    return out("spotsim " + command + " | tr -s '\\n ' ' '");
+  }
+
+  Scratch scratch;
+};
+
+TEST_F(Screen, WarnsOfHdfsOnSpotAlsoFromAShard) {
+  scratch.write("job.yaml", R"(
+workload: {takes: 1h}
+market: {reclaim_rate: 0%/hour}
+sla: {target: 50%}
+cluster:
+  instance_fleets:
+    master: {TargetOnDemandCapacity: 1, InstanceTypeConfigs: [{InstanceType: m5.xlarge}]}
+    core: {TargetOnDemandCapacity: 8, InstanceTypeConfigs: [{InstanceType: m5.xlarge}]}
+policies:
+  - {name: today}
+  - {name: spot, cluster: {instance_fleets: {core: {TargetOnDemandCapacity: 1, TargetSpotCapacity: 7}}}}
+)");
+  out("spotsim sweep job.yaml --runs 20 --shard 0/1 --out job.shard");
+  for (const char* const command : {"sweep job.yaml --runs 20", "merge job.shard"})
+    EXPECT_THAT(in_one_line(command), HasSubstr("This puts core nodes on spot")) << command;
+}
+
+TEST_F(Screen, SaysWhatTheRangeAllowsForAndWhatATrialShouldSee) {
+  EXPECT_THAT(in_one_line("roi --runs 400"),
+              testing::AllOf(HasSubstr("doubt about the reclaim rate and spot prices"),
+                             testing::ContainsRegex("reclaims. Expect about [0-9]+. Revert if"),
+                             HasSubstr("Saving after penalties")));
+}
+
+TEST_F(Screen, ExplainsARunOnOneScreen) {
+  EXPECT_LE(std::ranges::count(out("spotsim explain --runs 100"), '\n'), 32);
+  EXPECT_THAT(out("spotsim explain --runs 100 --details"), HasSubstr("The cloud reclaims"));
+}
+
+TEST(Advice, APhaseFollowsHowAPolicyBuysSecondaryWorkers) {
+  const Lab lab = Lab().with(R"(
+workload:
+  phases:
+    - takes: 1h
+      follows_policies: true
+      cluster: {secondary_worker_config: {num_instances: 6, preemptibility: NON_PREEMPTIBLE}}
+platform: {name: dataproc}
+market: {cloud: gcp}
+cluster:
+  aws_attributes: null
+  num_workers: 2
+  secondary_worker_config: {num_instances: 8, preemptibility: NON_PREEMPTIBLE}
+policies: [{name: today}, {name: spot, cluster: {secondary_worker_config: {preemptibility: SPOT}}}]
+)");
+  const PolicyResult spot = lab.sweep(5).policies.at(1);
+  EXPECT_NEAR(spot.mean(kSpotWorkerHours) / spot.mean(kOnDemandWorkerHours), 6.0 / 2, 0.01);
+}
+
+TEST_F(Screen, LanesAndTeamsAreTheSameInAnyLetterCase) {
+  scratch.write("jobs.json", on_demand()
+                                 .with("{schedule: {every: 1d}, horizon: {length: 2d}, jobs: {a: "
+                                       "{lane: SLA, team: Data}, b: {lane: sla, team: data}}}")
+                                 .text());
+  const Json today =
+      Json::parse(out("spotsim plan jobs.json --runs 1 --format json"))["policies"][0];
+  EXPECT_EQ(today["lanes"].size(), 1);
+  EXPECT_EQ(today["teams"].size(), 1);
+  EXPECT_EQ(today["jobs"]["b"]["lane"], "SLA");
+}
+
 TEST(Advice, ALargeRunIsNotLateByItsSizeAlone) {
   const Lab varying = on_demand().with(
       "{workload: {variation: {run: 50%}}, sla: {deadline: null, max_delay: 1min}}");

@@ -92,9 +92,8 @@ TEST(Optimize, GivesEmrItsOwnFleets) {
   EXPECT_EQ(fleets[2]["InstanceFleetType"], "TASK");
   // Nothing is reclaimed here, so only the node that HDFS needs stays on-demand.
   EXPECT_EQ(fleets[1]["TargetOnDemandCapacity"], 8);
-  EXPECT_EQ(fleets[1]["TargetSpotCapacity"], 8);
-  EXPECT_TRUE(optimum.advice->policy().facts.setup.has_hdfs_on_spot);
-  EXPECT_FALSE(optimum.advice->today().facts.setup.has_hdfs_on_spot);
+  EXPECT_EQ(fleets[1]["TargetSpotCapacity"], 0);
+  EXPECT_FALSE(optimum.advice->policy().facts.setup.has_hdfs_on_spot);
 }
 
 // Spot is 70% cheaper and never reclaimed, and there is no fee.
