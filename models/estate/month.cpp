@@ -96,6 +96,7 @@ EstateSpec calendar_for(job::Model model, const MonthPlan& plan) {
   }
   // A script tells of one run, at times that count from its start.
   job.script.clear();
+  model.runs_with_the_same_work = 1;  // Few months are simulated, and each must count in full.
 
   EstateSpec calendar{
       .model = std::move(model),

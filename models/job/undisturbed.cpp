@@ -61,6 +61,27 @@ Millis undisturbed_duration(const Model& model, std::size_t kind, int most_runs)
   return total / runs;
 }
 
+Spread undisturbed_spread(const Model& model) {
+  constexpr int kRuns = 12;
+  const Model sized = undisturbed(model);
+  Model usual = sized;
+  usual.jobs.front().varies_by_run = false;
+  World with_sizes(sized);
+  World without_sizes(usual);
+  double sum = 0;
+  Spread spread;
+  for (int run = 0; run < kRuns; ++run) {
+    const auto time = static_cast<double>(without_sizes.simulate(kPilotSeed, run).duration);
+    const double shift = static_cast<double>(with_sizes.simulate(kPilotSeed, run).duration) - time;
+    spread.from_size += shift * shift / kRuns;
+    // This is Welford's update.
+    const double gap = run == 0 ? 0 : time - sum / run;
+    spread.from_tasks += gap * gap * run / (run + 1) / (kRuns - 1);
+    sum += time;
+  }
+  return spread;
+}
+
 std::vector<Millis> undisturbed_durations(const Model& model, int most_runs) {
   std::vector<Millis> durations(model.jobs.front().kinds());
   for (std::size_t kind = 0; kind < durations.size(); ++kind)

@@ -19,4 +19,11 @@ Millis undisturbed_duration(const Model& model, std::size_t kind = 0,
 // Gives that for each kind of the job's runs.
 std::vector<Millis> undisturbed_durations(const Model& model, int most_runs = kMostPilotRuns);
 
+// Spread holds two variances of the duration of an undisturbed run, in squared milliseconds.
+struct Spread {
+  double from_tasks = 0;  // Each task's time is drawn by itself.
+  double from_size = 0;   // One factor scales all tasks of a run.
+};
+Spread undisturbed_spread(const Model& model);
+
 }  // namespace spotsim::job

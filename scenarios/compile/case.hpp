@@ -26,7 +26,7 @@ struct Facts {
                     f.hazard_per_hour, f.uncertainty, f.crunch_lasts, f.currency, f.prices, f.terms,
                     f.deadline, f.due_by, f.time_zone, f.target, f.penalty, f.runs_per_month,
                     f.one_off_cost, f.min_saving, f.setup, f.memory, f.is_a_what_if, f.is_dated,
-                    f.month.lines);
+                    f.month.lines, f.runs_with_the_same_work, f.rate_depends_on_age);
   }
 
   bool can_be_late() const { return deadline < kNever || due_by || is_stream; }
@@ -48,7 +48,8 @@ struct Facts {
   std::string market;               // This describes the market in a sentence.
   bool market_is_measured = false;  // It is calibrated or traced, rather than assumed.
   double hazard_per_hour = 0;       // This is the hazard of the workers' first node type.
-  double uncertainty = 0;           // This is the standard deviation of that hazard's logarithm.
+  bool rate_depends_on_age = false;
+  double uncertainty = 0;  // This is the standard deviation of that hazard's logarithm.
   std::vector<description::ObservedRun> observed;  // No shard keeps these.
   Millis crunch_lasts = 0;  // This is the mean, or 0 if there are no crunches.
 
@@ -72,6 +73,7 @@ struct Facts {
 
   // If anything stands between runs, a month of it is simulated beside them.
   estate::MonthPlan month;
+  int runs_with_the_same_work = 1;  // A sweep sets this where the user names no number of runs.
 };
 
 // SharedCloud is the cloud that a model's jobs share, with each part's index by what tells it from

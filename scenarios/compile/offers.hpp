@@ -103,6 +103,7 @@ class Offers {
     const market::CrunchRules& crunch = market_.rules.crunch;
     const bool calibrated = market_.is_calibrated;
     facts.hazard_per_hour = spec.hazard_per_hour;
+    facts.rate_depends_on_age = !spec.region->by_age.empty();
     facts.uncertainty = spec.hazard_per_hour > 0 ? spec.uncertainty : 0;
     facts.observed = market_.observed;
     facts.market_is_measured = calibrated || !spec.traces.empty();

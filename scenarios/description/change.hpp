@@ -74,6 +74,8 @@ struct Change {
   }
 };
 
+constexpr const char* kLeavesAPool = "-no-pool";  // A policy's name ends so if it has to.
+
 struct NamedChange {
   std::string name;
   Change change;
@@ -81,9 +83,22 @@ struct NamedChange {
 
 // StandardChange is one of the policies that a study compares unless it names its own.
 struct StandardChange {
+  // A portfolio joins its jobs' policies by this, since platforms name them differently.
+  enum Purpose {
+    kOnDemand,
+    kDriverAtRisk,
+    kNoFallback,
+    kSpotWorkers,
+    kMixedBase,
+    kSpotPool,
+    kNoPool,
+    kCheckpoints
+  };
+
+  Purpose purpose = kOnDemand;
   std::string name;
   Change change;
-  bool adds_checkpoints = false;  // They are then chosen to suit the job.
+  bool leaves_a_pool = false;  // It must, in order to buy its way. Its name says so.
 };
 
 }  // namespace spotsim::description

@@ -130,7 +130,7 @@ struct Cluster {
   bool accelerated = false;  // It uses the platform's native engine.
   int driver_cores = 0;      // The driver takes this many from a worker, or 0 on a node of its own.
   int attempts = 1;          // The cluster manager tries an application this many times.
-  std::shared_ptr<const Json> keys;  // Only cluster policies read these, as their rules name keys.
+  std::shared_ptr<const Json> keys;  // Only the platforms look into these, to write a change.
 
   // These say how it runs and is billed, and are filled in only for a scenario.
   spark::Config spark;

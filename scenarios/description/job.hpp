@@ -135,6 +135,10 @@ struct Job {
     });
   }
 
+  // In the other lanes, `check` forbids it even where it is asked for.
+  bool allows_spot_driver() const {
+    return lane == Lane::kDev || (lane == Lane::kNone && search.spot_driver);
+  }
   bool could_use_jobs_compute() const {
     return common_cluster.compute == Compute::kAllPurpose && !is_interactive();
   }

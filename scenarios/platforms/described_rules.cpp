@@ -87,8 +87,7 @@ std::vector<Finding> errors_in(const description::Job& job) {
                 findings);
   check_described(job, outline, findings);
   std::erase_if(all, [&](const Finding& each) {
-    const bool is_allowed =
-        each.rule == "spot-driver" && job.search.spot_driver && findings.lane == Lane::kNone;
+    const bool is_allowed = each.rule == "spot-driver" && job.allows_spot_driver();
     return !each.error || is_allowed;
   });
   // `check` knows a job's lane only from that flag.

@@ -47,7 +47,7 @@ Changes bases(const JobAsGiven& given) {
   Changes bases;
   if (!given.varies("base") || given.cluster.has_fleets)
     bases.push_back(keeps_driver ? Change() : Change{.on_demand_share = 0});
-  if (given.job.search.spot_driver && given.offered.spot_driver &&
+  if (given.job.allows_spot_driver() && given.offered.spot_driver &&
       (given.varies("base") || !keeps_driver))
     bases.push_back({.spot_driver = true});
   if (!given.varies("base")) return bases;

@@ -94,6 +94,8 @@ class Platform {
   virtual Json spec_of(const Json& settings) const;
 
  protected:
+  using Purpose = description::StandardChange::Purpose;
+
   // Sets its fee, disks and start-up times, which a scenario may then override.
   virtual void add_defaults(const ClusterKeys& /*keys*/, description::Cluster& /*cluster*/) const {}
   virtual double usual_gpus_per_task(const Setting& /*cluster*/) const { return 0; }

@@ -148,26 +148,30 @@ std::vector<description::StandardChange> Platform::standard_changes(
   const int base = (workers + kWorkersPerBaseNode - 1) / kWorkersPerBaseNode;
   std::vector<description::StandardChange> changes;
   // Each changes only what its name says.
-  const auto add = [&](const std::string& name, Change change) {
+  const auto add = [&](Purpose purpose, const std::string& name, Change change) {
     change.keeps_pools = !is_pooled(cluster) || suits_a_pool(change);
-    changes.push_back({change.keeps_pools ? name : name + "-no-pool", change});
+    changes.push_back({purpose, change.keeps_pools ? name : name + description::kLeavesAPool,
+                       change, !change.keeps_pools});
   };
   const Change all_spot{.capacity = Capacity::kSpot, .spot_driver = true};
   const Change fallback_for_all{.capacity = Capacity::kSpotWithFallback, .spot_driver = true};
-  add("on-demand", {Capacity::kOnDemand, 0});
-  if (offered.spot_driver) add("all-spot", all_spot);
-  if (workers > 0) add("on-demand-driver", {Capacity::kSpot, 0});
+  add(Purpose::kOnDemand, "on-demand", {Capacity::kOnDemand, 0});
+  if (offered.spot_driver) add(Purpose::kDriverAtRisk, "all-spot", all_spot);
+  if (workers > 0) add(Purpose::kNoFallback, "on-demand-driver", {Capacity::kSpot, 0});
   if (falls_back && (workers > 0 || offered.spot_driver))
-    add("spot-fallback", workers > 0 ? Change{Capacity::kSpotWithFallback, 0} : fallback_for_all);
+    add(Purpose::kSpotWorkers, "spot-fallback",
+        workers > 0 ? Change{Capacity::kSpotWithFallback, 0} : fallback_for_all);
   if (workers > 1 && offered.base)
-    add("mixed-base", {Capacity::kSpotWithFallback, 1.0 * base / workers});
-  if (workers > 0 && offered.pools) changes.push_back({"spot-pool", {.new_pool = base}});
-  if (is_pooled(cluster)) changes.push_back({"no-pool", buying_as_its_pools(cluster)});
+    add(Purpose::kMixedBase, "mixed-base", {Capacity::kSpotWithFallback, 1.0 * base / workers});
+  if (workers > 0 && offered.pools)
+    changes.push_back({Purpose::kSpotPool, "spot-pool", {.new_pool = base}});
+  if (is_pooled(cluster))
+    changes.push_back({Purpose::kNoPool, "no-pool", buying_as_its_pools(cluster)});
   // They matter most where the driver can be lost.
-  add("checkpoints", !offered.spot_driver ? Change{Capacity::kSpotWithFallback, 0}
-                     : falls_back         ? fallback_for_all
-                                          : all_spot);
-  changes.back().adds_checkpoints = true;
+  add(Purpose::kCheckpoints, "checkpoints",
+      !offered.spot_driver ? Change{Capacity::kSpotWithFallback, 0}
+      : falls_back         ? fallback_for_all
+                           : all_spot);
   return changes;
 }
 

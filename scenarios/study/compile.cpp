@@ -62,6 +62,7 @@ Facts facts_of_the_whole(const Case& estate, const Setting& root) {
               .market = largest.market,
               .market_is_measured = largest.market_is_measured,
               .hazard_per_hour = largest.hazard_per_hour,
+              .rate_depends_on_age = largest.rate_depends_on_age,
               .uncertainty = largest.uncertainty,
               .observed = largest.observed,
               .currency = largest.currency,

@@ -29,6 +29,71 @@ bool overrides_any(const Policy& policy, const Json& stated) {
   });
 }
 
+using Purpose = description::StandardChange::Purpose;
+
+struct Standard {
+  Purpose purpose;
+  bool leaves_a_pool;
+  Policy policy;
+};
+using Standards = std::vector<Standard>;
+
+Standards standard_for(const Study& study, const Study::Job& job) {
+  const description::Job described = study.describe(job);
+  const Case compiled = compile_case(described, study.library().compiled);
+  if (described.is_serverless()) return {};
+  Standards all;
+  for (const auto& [purpose, name, change, leaves_a_pool] :
+       platform_named(described.platform).standard_changes(described)) {
+    const Policy policy = policy_of(name, described, change);
+    if (const auto whole = purpose == Purpose::kCheckpoints
+                               ? with_checkpoints(policy, described, compiled)
+                               : policy)
+      all.push_back({purpose, leaves_a_pool, *whole});
+  }
+  return all;
+}
+
+// A job that has no policy for the purpose gets spot workers, unless it is only to leave its pool.
+const Standard* nearest_to(Purpose purpose, bool may_leave_a_pool, const Standards& own) {
+  for (const Purpose each : {purpose, Purpose::kSpotWorkers, Purpose::kNoFallback}) {
+    const Standard* const found = find_by(own, each, &Standard::purpose);
+    if (found != nullptr && (may_leave_a_pool || !found->leaves_a_pool)) return found;
+    if (purpose == Purpose::kNoPool) break;
+  }
+  return nullptr;
+}
+
+std::vector<Policy> joined(const std::vector<Study::Job>& jobs,
+                           const std::vector<Standards>& of_jobs, const Words& selected) {
+  std::vector<Policy> policies = {{"current"}};
+  const auto add = [&](Purpose purpose, const std::string& name, bool leaves_pools) {
+    std::vector<std::pair<std::string, Policy>> parts;
+    bool is_offered = purpose == Purpose::kSpotWorkers && !leaves_pools;
+    for (std::size_t job = 0; job < jobs.size(); ++job) {
+      const Standard* const own = nearest_to(purpose, leaves_pools, of_jobs[job]);
+      if (own != nullptr) parts.emplace_back(jobs[job].name, own->policy);
+      const Standard* const exact = find_by(of_jobs[job], purpose, &Standard::purpose);
+      is_offered = is_offered || (exact != nullptr && exact->leaves_a_pool == leaves_pools);
+    }
+    // What changes no job is kept only where it is asked for. A base must be one in some job.
+    const bool is_asked_for =
+        among(selected, name) && purpose != Purpose::kMixedBase && !leaves_pools;
+    if ((is_offered && !parts.empty()) || is_asked_for)
+      policies.push_back(policy_by_job(name, parts));
+  };
+  add(Purpose::kOnDemand, "on-demand", /*leaves_pools=*/false);
+  for (const auto& [purpose, name] :
+       {std::pair(Purpose::kSpotWorkers, std::string("spot-fallback")),
+        std::pair(Purpose::kMixedBase, std::string("mixed-base"))}) {
+    add(purpose, name, /*leaves_pools=*/false);
+    add(purpose, name + description::kLeavesAPool, /*leaves_pools=*/true);
+  }
+  add(Purpose::kSpotPool, "spot-pool", /*leaves_pools=*/false);
+  add(Purpose::kNoPool, "no-pool", /*leaves_pools=*/false);
+  return policies;
+}
+
 }  // namespace
 
 std::optional<Policy> with_checkpoints(const Policy& policy, const description::Job& job,
@@ -44,60 +109,16 @@ std::optional<Policy> with_checkpoints(const Policy& policy, const description::
   return policy.beneath(policy_of(policy.name, job, change));
 }
 
-std::vector<Policy> Study::standard_for(const Job& job) const {
-  const description::Job described = describe(job);
-  const Case compiled = compile_case(described, library_->compiled);
-  if (described.is_serverless()) return {{"serverless"}};
-  std::vector<Policy> policies;
-  for (const auto& [name, change, adds_checkpoints] :
-       platform_named(described.platform).standard_changes(described)) {
-    const Policy policy = policy_of(name, described, change);
-    if (const auto whole =
-            adds_checkpoints ? with_checkpoints(policy, described, compiled) : policy)
-      policies.push_back(*whole);
-  }
-  return policies;
-}
-
 std::vector<Policy> Study::standard() const {
-  if (!has_calendar()) {
-    std::vector<Policy> policies = standard_for(jobs_.front());
-    const Layers& layers = jobs_.front().layers;
-    const description::Job job = describe(jobs_.front());
-    const bool states_spot =
-        job.common_cluster.has_spot() == true && overrides_any(policies.front(), layers.merged());
-    if ((layers.says_how_bought() || states_spot) && !job.is_serverless())
-      policies.insert(policies.begin(), {"current"});
-    return policies;
-  }
-  // A portfolio's policies join those of its jobs by their names.
-  const auto of_jobs = mapped(jobs_, [this](const Job& job) { return standard_for(job); });
-  std::vector<Policy> policies = {{"current"}};
-  for (const std::string name :
-       {"on-demand", "spot-fallback", "mixed-base", "spot-pool", "no-pool"}) {
-    const auto offers_it = [&](const auto& own) {
-      return find_by(own, name, &Policy::name) != nullptr;
-    };
-    if (name == "spot-pool" && std::ranges::none_of(of_jobs, offers_it) &&
-        !among(selected_policies_, name))
-      continue;
-    if (name == "mixed-base" && std::ranges::none_of(of_jobs, offers_it)) continue;
-    // Some platforms have other names for spot workers with a safe driver.
-    const Words names = name == "no-pool"
-                            ? Words{name}
-                            : Words{name, "spot-secondaries", "spot-fallback", "on-demand-driver"};
-    std::vector<std::pair<std::string, Policy>> parts;
-    for (std::size_t job = 0; job < jobs_.size(); ++job) {
-      const auto has = [&](const std::string& each) {
-        return find_by(of_jobs[job], each, &Policy::name);
-      };
-      if (const auto first = std::ranges::find_if(names, has); first != names.end())
-        parts.emplace_back(jobs_[job].name, *has(*first));
-    }
-    // What changes no job is kept only where it is asked for.
-    if (!parts.empty() || among(selected_policies_, name))
-      policies.push_back(policy_by_job(name, parts));
-  }
+  const auto of_jobs = mapped(jobs_, [this](const Job& job) { return standard_for(*this, job); });
+  if (has_calendar()) return joined(jobs_, of_jobs, selected_policies_);
+  std::vector<Policy> policies = mapped(of_jobs.front(), &Standard::policy);
+  const Layers& layers = jobs_.front().layers;
+  const description::Job job = describe(jobs_.front());
+  if (job.is_serverless()) return {{"serverless"}};
+  const bool states_spot =
+      job.common_cluster.has_spot() == true && overrides_any(policies.front(), layers.merged());
+  if (layers.says_how_bought() || states_spot) policies.insert(policies.begin(), {"current"});
   return policies;
 }
 
@@ -109,11 +130,11 @@ std::vector<Step> Study::steps_to(const Policy& policy, const Keys& point) const
       return describe(job, under, point).clusters.front().groups.back().pool.has_value();
     };
     if (!is_pooled(baseline) || is_pooled(policy)) continue;
-    for (const Policy& each : standard_for(job)) {
-      if (each.name == "no-pool") leaving.emplace_back(job.name, each);
-    }
+    const Standards own = standard_for(*this, job);
+    if (const Standard* const no_pool = find_by(own, Purpose::kNoPool, &Standard::purpose))
+      leaving.emplace_back(job.name, no_pool->policy);
   }
-  const auto joined = [this](const std::vector<std::pair<std::string, Policy>>& parts) {
+  const auto as_one = [this](const std::vector<std::pair<std::string, Policy>>& parts) {
     return has_calendar() ? policy_by_job("", parts) : parts.empty() ? Policy() : parts[0].second;
   };
   // The keys of fleets and of secondary workers set both the size and the share of spot.
@@ -128,9 +149,9 @@ std::vector<Step> Study::steps_to(const Policy& policy, const Keys& point) const
     } catch (const InputError&) {
       return step;  // It cannot be made without the next.
     }
-    return sizes.empty() ? step : step.beneath({step.name, joined(sizes).patch});
+    return sizes.empty() ? step : step.beneath({step.name, as_one(sizes).patch});
   };
-  return steps_between(baseline, policy, joined(leaving), resized);
+  return steps_between(baseline, policy, as_one(leaving), resized);
 }
 
 }  // namespace spotsim::scenario

@@ -116,7 +116,6 @@ class Study {
   void read_scenario(const Inputs& inputs, const std::optional<Json>& given);
   void read_portfolio(const Inputs& inputs, const std::optional<Json>& given);
   void read_policies(const Json& merged);
-  std::vector<Policy> standard_for(const Job& job) const;
   void keep_selected_policies();
   void read_grid(const Json& merged);
   void describe_as(const std::string& subject, const Inputs& inputs, const Json& merged);

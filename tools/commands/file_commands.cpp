@@ -185,7 +185,7 @@ Command calibrate_command() {
              "The starting estimate: calm, typical, volatile or an earlier market file. Default: "
              "typical."},
             {"region", "NAME", "Use only this region's nodes, prices and Spot Advisor bands."}} +
-          output_flags({}),
+          output_flags({.details = true}),
       run_calibrate};
 }
 

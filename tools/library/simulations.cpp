@@ -82,7 +82,7 @@ Study study_of(const Request& request, Call& call, Study::Kind kind = Study::Kin
 
 tools::Runs runs_of(const Request& request, const Study& study, std::int64_t usual = kUsualRuns) {
   if (request.runs) return {request.seed, 0, library::checked_runs(*request.runs)};
-  return {request.seed, 0, study.has_calendar() ? kUsualHorizons : usual};
+  return {request.seed, 0, study.has_calendar() ? kUsualHorizons : usual, /*may_share_work=*/true};
 }
 
 Figure figure_of(const tools::Estimate& estimate, double factor = 1) {
@@ -155,14 +155,19 @@ Comparison finish_sweep(Call& call, StudyResult finished) {
       result, advised->advice);
 }
 
-Comparison divided(const DividedRequest& request, const Study& study,
-                   const tools::Simulation& simulation, Call& call) {
+Comparison divided(const DividedRequest& request, const Study& study, const tools::Sweep& sweep,
+                   Call& call, const tools::RunListener& listener = nullptr) {
+  const auto simulation = [&](tools::Runs some, const sim::Execution& watched) {
+    return sweep(some, watched, listener);
+  };
   call.warn(call.warnings.all());
   const auto [index, count] = request.shard.value_or(DividedRequest::Part());
   if (index < 0 || index >= count)
     throw InputError("--shard", "must be like 0/4, with I from 0 to N - 1");
+  // Shards that share their work differently do not belong together.
+  const int alike = sweep.cases().front().facts.runs_with_the_same_work;
   tools::Shard shard{std::string(tools::release()),
-                     request.resume || request.shard ? study.fingerprint() : 0,
+                     request.resume || request.shard ? study.fingerprint() + (alike - 1) : 0,
                      request.seed,
                      runs_of(request, study).count,
                      index,
@@ -202,7 +207,7 @@ Comparison sweep(const SweepRequest& request, const Execution& execution) {
     require_compatible(request);
     Call call(execution);
     const Study study = study_of(request, call, Study::Kind::kScenario);
-    const tools::Sweep sweep(study);
+    tools::Sweep sweep(study);
     const tools::Runs runs =
         runs_of(request, study, request.precision ? kMostRunsForPrecision : kUsualRuns);
     if (request.precision) {
@@ -212,11 +217,11 @@ Comparison sweep(const SweepRequest& request, const Execution& execution) {
     if (request.runs_out && runs.count * std::ssize(sweep.cases()) > tools::RunRows::kMost)
       throw InputError("--runs-out",
                        "takes at most a million rows; lower --runs, or choose a --policy");
+    if (runs.may_share_work && !request.runs_out) sweep.share_work(call.unwatched());
     tools::RunRows rows;
-    const auto simulation = [&](tools::Runs some, const sim::Execution& watched) {
-      return sweep(some, watched, request.runs_out ? rows.listener(sweep.cases().size()) : nullptr);
-    };
-    Comparison comparison = divided(request, study, simulation, call);
+    Comparison comparison =
+        divided(request, study, sweep, call,
+                request.runs_out ? rows.listener(sweep.cases().size()) : nullptr);
     if (request.runs_out && !comparison.is_empty)
       write_whole(*request.runs_out, rows.as_csv(study, comparison.is_complete));
     return comparison;
@@ -240,7 +245,7 @@ Comparison plan(const PlanRequest& request, const Execution& execution) {
     const Study study = study_of(request, call, Study::Kind::kPortfolio);
     const tools::Sweep sweep(study, tools::Sweep::Scope::kPlan, call.unwatched());
     if (request.save) write_whole(*request.save, study.text_to_save_as(*request.save));
-    return divided(request, study, std::cref(sweep), call);
+    return divided(request, study, sweep, call);
   });
 }
 

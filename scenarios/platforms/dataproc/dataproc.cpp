@@ -94,19 +94,19 @@ class Dataproc final : public Platform {
     // Only secondaries can be spot. A scenario may still say otherwise of a small cluster.
     const bool is_on_demand = job.common_cluster.has_spot() == false;
     if (is_on_demand && workers <= kLeastPrimaries && !job.common_cluster.initial_units)
-      return {{"on-demand", {Capacity::kOnDemand}}};
+      return {{Purpose::kOnDemand, "on-demand", {Capacity::kOnDemand}}};
     const bool has_secondaries = is_on_demand || workers > kLeastPrimaries + 1 ||
                                  job.common_cluster.initial_units ||
                                  job.common_cluster.groups.back().role == kSecondary;
     std::vector<description::StandardChange> changes = Platform::standard_changes(job);
     if (has_secondaries) {
       const int half = (workers + kLeastPrimaries) / 2;
-      changes = {{"on-demand", {Capacity::kOnDemand}},
-                 {"spot-secondaries", {Capacity::kSpot, 0}},
-                 {"mixed-base", {Capacity::kSpot, 1.0 * half / workers}},
+      changes = {{Purpose::kOnDemand, "on-demand", {Capacity::kOnDemand}},
+                 {Purpose::kSpotWorkers, "spot-secondaries", {Capacity::kSpot, 0}},
+                 {Purpose::kMixedBase, "mixed-base", {Capacity::kSpot, 1.0 * half / workers}},
                  {}};
     }
-    changes.back() = {"checkpoints", changes[1].change, /*adds_checkpoints=*/true};
+    changes.back() = {Purpose::kCheckpoints, "checkpoints", changes[1].change};
     for (description::StandardChange& each : changes) each.change.has_secondaries = has_secondaries;
     return changes;
   }

@@ -204,20 +204,22 @@ class Emr final : public Platform {
     const description::Cluster& cluster = job.common_cluster;
     if (!cluster.has_fleets) return Platform::standard_changes(job);
     const description::Change all_spot{.capacity = Capacity::kSpot, .spot_driver = true};
-    std::vector<description::StandardChange> changes = {{"on-demand", {Capacity::kOnDemand}},
-                                                        {"all-spot", all_spot}};
+    std::vector<description::StandardChange> changes = {
+        {Purpose::kOnDemand, "on-demand", {Capacity::kOnDemand}},
+        {Purpose::kDriverAtRisk, "all-spot", all_spot}};
     // In cluster mode the driver runs on a worker, which an on-demand master does not protect.
     const bool driver_roams =
         std::ranges::any_of(cluster.groups, &description::NodeGroup::may_host_driver);
-    changes.push_back(
-        {driver_roams ? "on-demand-master" : "on-demand-driver", {Capacity::kSpot, 0}});
+    changes.push_back({driver_roams ? Purpose::kDriverAtRisk : Purpose::kNoFallback,
+                       driver_roams ? "on-demand-master" : "on-demand-driver",
+                       {Capacity::kSpot, 0}});
     const auto [on_demand, spot] = fleets::units_of(cluster, "core");
     if (on_demand + spot < cluster.most_units()) {
-      changes.push_back({"mixed-base", {Capacity::kSpot}});
+      changes.push_back({Purpose::kMixedBase, "mixed-base", {Capacity::kSpot}});
       if (!cluster.autoscales)
         changes.back().change.on_demand_share = 1.0 * (on_demand + spot) / cluster.most_units();
     }
-    changes.push_back({"checkpoints", all_spot, /*adds_checkpoints=*/true});
+    changes.push_back({Purpose::kCheckpoints, "checkpoints", all_spot});
     return changes;
   }
 

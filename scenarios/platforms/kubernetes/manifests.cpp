@@ -98,6 +98,8 @@ void assemble(Spec& spec) {
     }
   }
   const bool has_jobs = spec.jobs.size() > earlier;
+  if (has_jobs && among({kNodeClass, kNodePool, kNodeGroups, kPodTemplate}, spec.format))
+    spec.format = "Kubernetes manifests";
   for (const NodeSource& source : has_jobs ? std::vector<NodeSource>() : sources) {
     Application any{.kind = kNodePool};
     any.job.name = source.name;

@@ -243,6 +243,7 @@ def calibrate(
     write_market: Path | None = None,
     prior: str | None = None,
     region: str | None = None,
+    details: bool = False,
     format: str | None = None,
     out: Path | Iterable[Path] | None = None,
 ) -> Result:
@@ -254,6 +255,7 @@ def calibrate(
         prior: The starting estimate: calm, typical, volatile or an earlier market file.
             Default: typical.
         region: Use only this region's nodes, prices and Spot Advisor bands.
+        details: Print all that the first screen leaves out. Files always have it.
         format: What to print: table, json, markdown or csv.
         out: Also write a .json, .md, .html or .csv file.
     """

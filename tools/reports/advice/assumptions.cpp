@@ -19,14 +19,19 @@ using scenario::Facts;
 using scenario::Price;
 using scenario::Setup;
 
+constexpr const char* kListPrices = "list prices";
+
 std::string prices_text(const PolicyResult& policy) {
   Words kinds;
   for (const Price& price : policy.facts.prices) {
-    if (price.basis == Price::kListed) add_once(kinds, std::string("list prices"));
+    if (price.basis == Price::kListed) add_once(kinds, std::string(kListPrices));
     if (price.basis == Price::kBilled) add_once(kinds, std::string("the prices of your bill"));
     if (price.basis == Price::kStated) add_once(kinds, std::string("your own prices"));
   }
-  std::string text = kinds.empty() ? "estimated prices" : listed(kinds);
+  // The list gives only what nothing else does.
+  std::ranges::stable_partition(kinds, [](const std::string& each) { return each != kListPrices; });
+  std::string text =
+      kinds.empty() ? "estimated prices" : fmt::format("{}", fmt::join(kinds, ", or else "));
   if (const scenario::Cloud* const cloud = scenario::find_cloud(policy.facts.cloud);
       cloud != nullptr && policy.facts.jobs == 0 && kinds.size() == 1)
     text +=
@@ -46,6 +51,15 @@ Words spot_types_beyond_the_bill(const PolicyResult& policy) {
   return types;
 }
 
+std::string rate_for_its_age(const PolicyResult& policy) {
+  const double hours = policy.mean(kSpotNodeHours);
+  if (!policy.facts.rate_depends_on_age || hours == 0) return "";
+  const std::string rate = rough_rate(policy.mean(kReclaims) / hours);
+  if (rate == rough_rate(policy.facts.hazard_per_hour)) return "";
+  return fmt::format(
+      " The rate depends on a node's age, so {} an hour were reclaimed in these runs.", rate);
+}
+
 std::string prices_and_market(const Advice& advice, const std::vector<const PolicyResult*>& shown) {
   const std::string prices = "This assumes " + prices_text(advice.policy());
   const auto exposed =
@@ -53,25 +67,28 @@ std::string prices_and_market(const Advice& advice, const std::vector<const Poli
   if (exposed == shown.end()) return prices + ".";
   const Facts& facts = (*exposed)->facts;
   // Types differ, and a portfolio's rate is that of its largest job.
-  const std::string rate = (facts.jobs > 1 ? "roughly " : "") + rough_rate(facts.hazard_per_hour);
+  const Words& types = facts.setup.hardware.types;
+  const bool is_new = types != advice.today().facts.setup.hardware.types && !types.empty();
+  const std::string rate =
+      fmt::format("{}{} of spot {}nodes", facts.jobs > 1 ? "roughly " : "",
+                  rough_rate(facts.hazard_per_hour), is_new ? types.front() + " " : "");
   const auto has_that_market = [&](const Advice::InCondition& each) {
     return each.today->facts.market == advice.today().facts.market;
   };
   if (!std::ranges::all_of(advice.by_condition, has_that_market)) return prices + ".";
   if (const Outlook* const outlook = advice.own_outlook()) {
     return fmt::format(
-        "{}, and that {} of spot nodes are reclaimed each hour. {} between {} and {}.", prices,
-        rate,
+        "{}, and that {} are reclaimed each hour. {} between {} and {}.{}", prices, rate,
         facts.market_is_measured ? "That rate was measured, but can drift"
                                  : "Your real rate is unknown, but probably",
         rough_rate(outlook->landmarks[0].hazard_per_hour),
-        rough_rate(outlook->landmarks[3].hazard_per_hour));
+        rough_rate(outlook->landmarks[3].hazard_per_hour), rate_for_its_age(**exposed));
   }
   if (facts.hazard_per_hour == 0)
     return prices + (facts.market_is_measured ? ", and the recorded supply of spot nodes."
                                               : ", and no reclaims at random.");
-  return fmt::format("{}, and that {} of spot nodes are reclaimed each hour{}.", prices, rate,
-                     facts.market_is_measured ? ", as measured" : "");
+  return fmt::format("{}, and that {} are reclaimed each hour{}.{}", prices, rate,
+                     facts.market_is_measured ? ", as measured" : "", rate_for_its_age(**exposed));
 }
 
 void add_what_changes_assume(const Facts& after, const Facts& before, Words& lines) {
@@ -253,8 +270,11 @@ void add_assumptions(Sheet& sheet, const StudyResult& result) {
   sheet.add_notes(
       markets_and_slas(mapped(result.policies, [](const auto& policy) { return &policy.facts; })));
   sheet.add_notes(
-      {fmt::format("To reproduce this, give spotsim {} the same inputs, with --seed {} --runs {}.",
-                   release(), result.seed, result.runs())});
+      {fmt::format("To reproduce this, give spotsim {} the same inputs, with --seed {} {}.",
+                   release(), result.seed,
+                   result.policies.front().facts.runs_with_the_same_work > 1
+                       ? "and no --runs"
+                       : fmt::format("--runs {}", result.runs()))});
 }
 
 }  // namespace spotsim::tools

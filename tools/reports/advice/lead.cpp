@@ -310,7 +310,9 @@ Lead reason_to_keep(const Advice& advice, LeadStyle style) {
     lead.more = {"None of the changes is worth making across all the conditions."};
   } else if (advice.runner_up != nullptr) {
     lead.more = {why_it_lost(*advice.runner_up, advice, style)};
-    if (style.names_the_policy) {
+    if (!was_tried && remark_on(*advice.runner_up, advice.today(), advice) == kMayBreak) {
+      lead.text = "Keep what you have for now. More runs may show that a cheaper setup is safe.";
+    } else if (style.names_the_policy) {
       if (!was_tried) lead.text = "Keep what you have, until other sizes and types are searched.";
       lead.more.front() += fmt::format(" Run `spotsim {}` to search: it may still find a saving.",
                                        style.is_yearly ? "roi --optimize" : "optimize");

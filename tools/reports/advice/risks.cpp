@@ -278,8 +278,9 @@ Words trial_sentences(const Advice& advice) {
                                     grouped(rounded_to(expected, decimals_for(expected, 2))))
                       : ""));
   lines.push_back(fmt::format(
-      "Revert if the count {}. Your reclaim rate is unknown, so there is {} chance of that.",
-      most == 0 ? "reaches 1" : "passes " + grouped(most),
+      "Revert if {} reclaimed. There is {} chance that you will have to.",
+      most == 0 ? "any node is"
+                : fmt::format("more than {} {}", grouped(most), most == 1 ? "is" : "are"),
       chance_with_its_article(trial.chance_of_going_back)));
   return lines;
 }

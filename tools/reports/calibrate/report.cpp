@@ -31,6 +31,16 @@ void add_table(Page& page, const std::string& title, Table table) {
   }
 }
 
+void add_paragraph_on_age(Page& page, const Calibration& result) {
+  if (result.by_age.empty() || !result.by_age.front().factor) return;
+  const auto& youngest = result.by_age.front();
+  add_paragraph(
+      page,
+      "That is for nodes of all ages. In a node's first {}, expect {}. Simulations allow for that.",
+      duration_text(in_seconds(youngest.until)),
+      hazard_text(result.belief->median * *youngest.factor));
+}
+
 void add_verdict(Page& page, const Calibration& result) {
   const ReclaimRate& rate = *result.overall;
   if (rate.enough) {
@@ -49,6 +59,7 @@ void add_verdict(Page& page, const Calibration& result) {
                 "From now on, expect {} (likely {}). This combines your history with the starting "
                 "estimate (--prior), and allows for the market to change.",
                 hazard_text(result.belief->median), likely_rates(*result.belief));
+  add_paragraph_on_age(page, result);
   Bullets offenders;
   for (const GroupRate& group : result.groups) {
     if (!group.chronic || offenders.items.size() == kMostRows) continue;
@@ -86,8 +97,8 @@ void add_groups(Page& page, const Calibration& result) {
 
 void add_ages(Page& page, const Calibration& result) {
   if (result.by_age.size() < 2 || result.overall->reclaims == 0) return;
-  Table table{
-      {"Age", "Reclaims", "Node-hours", "Reclaims a node-hour", "95% interval", "Rate factor"}};
+  Table table{{"Age", "Reclaims", "Node-hours", "Reclaims a node-hour", "95% interval",
+               "Times the average"}};
   for (const auto& [from, until, rate, at_cap, factor] : result.by_age) {
     table.rows.push_back(
         {duration_text(in_seconds(from)) +
@@ -217,21 +228,38 @@ void add_eviction_bands(Page& page, const Calibration& result) {
                                      "rate in that range for each instance type."}});
 }
 
-Page page_of(const Calibration& result) {
-  Page page = {Heading{"Calibration from " + (result.sources.size() == 1
-                                                  ? result.sources.front().file
-                                                  : counted(result.sources.size(), "file"))}};
-  if (result.overall) {
-    add_verdict(page, result);
-    add_groups(page, result);
-    add_ages(page, result);
-    add_crunches(page, result.crunch);
-  }
+void add_all_but_reclaims(Page& page, const Calibration& result) {
   add_latencies(page, result);
   add_sessions(page, result.sessions);
   if (result.prices) add_prices(page, *result.prices);
   if (!result.advisor_bands.empty()) add_advisor(page, result);
   if (!result.banded_rates.empty()) add_eviction_bands(page, result);
+}
+
+Page first_screen(const Calibration& result) {
+  Page page = {Heading{"Calibration from " + (result.sources.size() == 1
+                                                  ? result.sources.front().file
+                                                  : counted(result.sources.size(), "file"))}};
+  NextSteps next{{"--write-market market.yaml to save these estimates",
+                  "`spotsim roi --set market.file=market.yaml` to use them"}};
+  if (result.overall) {
+    add_verdict(page, result);
+    next.commands.emplace_back(
+        "--details for the rates by type, zone and age, and all else that the files show");
+  } else {
+    add_all_but_reclaims(page, result);
+  }
+  page.emplace_back(std::move(next));
+  return page;
+}
+
+Page details_of(const Calibration& result) {
+  Page page;
+  if (!result.overall) return page;
+  add_groups(page, result);
+  add_ages(page, result);
+  add_crunches(page, result.crunch);
+  add_all_but_reclaims(page, result);
   return page;
 }
 
@@ -276,7 +304,8 @@ std::string duration_range(const Fitted& seconds) {
 }
 
 Report calibration_report(const Calibration& calibration) {
-  return {.page = [&] { return page_of(calibration); },
+  return {.page = [&] { return first_screen(calibration); },
+          .details = [&] { return details_of(calibration); },
           .json = [&] { return calibration_json(calibration); },
           .records = [&] { return calibration_records(calibration); }};
 }

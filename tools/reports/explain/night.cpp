@@ -44,8 +44,8 @@ class NightWriter {
                                      night_.portfolio, estate_.policy, night_.run, night_.seed)},
                  Note{night_.description}, lead(), timeline(shown), std::move(table)};
     page.emplace_back(Note{fmt::format(
-        "Times are in {}. This is one simulated night; `spotsim plan` says how often runs are "
-        "late.{}",
+        "Times are in {}. This is one night of one policy (--policy). `spotsim plan` says which "
+        "policy to use.{}",
         estate_.jobs[worst_.job].facts.time_zone,
         shown.size() < night_.runs.size()
             ? fmt::format(" --format csv lists all {} runs.", grouped(night_.runs.size()))

@@ -167,17 +167,18 @@ Words setbacks_in(const Explanation& explanation) {
 Page first_screen(const Explanation& explanation) {
   const scenario::Facts& facts = explanation.explained.facts;
   const bool has_a_time = explanation.outcome.succeeded() && !facts.is_stream;
-  return {Heading{fmt::format("{} on {}: one run with the policy {} (run {}, seed {})",
-                              explanation.scenario, facts.cluster, explanation.explained.policy,
-                              explanation.run, explanation.seed)},
-          Note{explanation.description},
-          Lead{.text = summary_of(explanation),
-               .is_bad_news = explanation.outcome.missed,
-               .more = setbacks_in(explanation)},
-          stages_chart(explanation),
-          has_a_time ? time_table(explanation) : bill_table(explanation),
-          NextSteps{{"--details for each node, each event and the bill",
-                     "`spotsim sweep` for how often runs are late"}}};
+  return {
+      Heading{fmt::format("{} on {}: one run with the policy {} (run {}, seed {})",
+                          explanation.scenario, facts.cluster, explanation.explained.policy,
+                          explanation.run, explanation.seed)},
+      Note{explanation.description},
+      Lead{.text = summary_of(explanation),
+           .is_bad_news = explanation.outcome.missed,
+           .more = setbacks_in(explanation)},
+      stages_chart(explanation),
+      has_a_time ? time_table(explanation) : bill_table(explanation),
+      NextSteps{{"--details for each node, each event and the bill",
+                 "--policy NAME for another policy", "`spotsim sweep` for which policy to use"}}};
 }
 
 Page details_of(const Explanation& explanation) {

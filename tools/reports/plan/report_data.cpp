@@ -9,6 +9,7 @@
 #include "tools/reports/advice/words.hpp"
 #include "tools/reports/plan/report.hpp"
 #include "tools/reports/sweep/report.hpp"
+#include "tools/studies/runner/budget.hpp"
 
 namespace spotsim::tools {
 namespace {
@@ -161,7 +162,7 @@ Json plan_json(const StudyResult& result, const std::optional<Advice>& advice, c
 
 Json roll_out_json(const PolicyResult& policy, const PolicyResult& baseline) {
   Json moves = Json::array();
-  const double horizons = policy.facts.runs_per_month;
+  const double horizons = times_a_year(policy.facts) / kMonthsPerYear;
   for (const Move& move : roll_out(policy, baseline)) {
     moves.push_back({{"job", move.job->name},
                      {"sla", word_for(move.job->verdict())},

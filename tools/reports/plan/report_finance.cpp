@@ -164,8 +164,8 @@ Sheet budget_sheet(const char* name, const std::string& title, const PolicyResul
                {p95_in(policy.tallies.metrics[kCost]), Format::kWholeMoney, Look::kTotal}});
   }
   sheet.add({"At that rate, a year",
-             {times_a_year(policy.facts) * baseline.mean(kCost), Format::kWholeMoney},
-             {times_a_year(policy.facts) * policy.mean(kCost), Format::kWholeMoney}});
+             {kMonthsPerYear * monthly(baseline, kCost), Format::kWholeMoney},
+             {kMonthsPerYear * monthly(policy, kCost), Format::kWholeMoney}});
   add_showback(sheet, "Team", policy.teams);
   add_showback(sheet, "Lane", policy.lanes);
   if (policy.budget.size() > 1 && policy.teams.size() > 1) {
@@ -244,14 +244,13 @@ Words commitment_sentences(const StudyResult& result, std::size_t place) {
   const PolicyResult& baseline = result.policies[result.pairing.baseline_of(place)];
   const std::string& currency = policy.facts.currency;
   const auto yearly = [&](const PolicyResult& each, Metric metric) {
-    return money(kMonthsPerYear * each.facts.runs_per_month * each.tallies.mean(metric), currency,
-                 0);
+    return money(kMonthsPerYear * monthly(each, metric), currency, 0);
   };
   Words lines;
   if (policy.tallies.mean(kCommitmentCost) > 0 && result.bill) {
     lines.push_back(fmt::format(
-        "The costs include the {} a year of your commitments that only these jobs use. You "
-        "pay that even if they move to spot.",
+        "Only these jobs use {} a year of your commitments. The costs include that, since you pay "
+        "it even on spot.",
         yearly(policy, kCommitmentCost)));
   } else if (policy.tallies.mean(kCommitmentCost) > 0) {
     lines.push_back(fmt::format(
@@ -262,15 +261,15 @@ Words commitment_sentences(const StudyResult& result, std::size_t place) {
                                            yearly(policy, kCommitmentUnused))));
   }
   if (const auto best = best_commitment(policy, result.commitment_discount)) {
-    const std::string terms = fmt::format("Under the policy {}, with {:.3g}% off,", policy.name,
-                                          100 * result.commitment_discount.value_or(0));
+    const std::string terms =
+        fmt::format("With the policy {}, and a Savings Plan at {:.3g}% off,", policy.name,
+                    100 * result.commitment_discount.value_or(0));
     lines.push_back(
         best->yearly_saving > 0
-            ? fmt::format("{} the best total commitment is {} an hour. It saves {} a "
-                          "year against having none.",
-                          terms, money(best->per_hour, currency),
-                          money(best->yearly_saving, currency, 0))
-            : terms + " a new Savings Plan would not pay: too few hours have on-demand nodes.");
+            ? fmt::format(
+                  "{} commit {} an hour in all. That saves {} a year against no commitment.", terms,
+                  money(best->per_hour, currency), money(best->yearly_saving, currency, 0))
+            : terms + " commit no more: too few hours have on-demand nodes.");
   }
   return lines;
 }
@@ -309,11 +308,10 @@ Json finance_json(const StudyResult& result, const Advice& advice) {
     const double unused =
         policy.tallies.mean(kCommitmentUnused) -
         result.policies[result.pairing.baseline_of(place)].tallies.mean(kCommitmentUnused);
-    json["commitment"] = {
-        {"per_hour", best->per_hour},
-        {"yearly_saving", best->yearly_saving},
-        {"discount", result.commitment_discount},
-        {"yearly_stranded", kMonthsPerYear * policy.facts.runs_per_month * unused}};
+    json["commitment"] = {{"per_hour", best->per_hour},
+                          {"yearly_saving", best->yearly_saving},
+                          {"discount", result.commitment_discount},
+                          {"yearly_stranded", times_a_year(policy.facts) * unused}};
   }
   return json;
 }

@@ -85,11 +85,11 @@ Words growth_sentences(const StudyResult& result, std::size_t place) {
     text += steps.empty()
                 ? fmt::format(" More workers do not cure that{}", kOtherCures)
                 : fmt::format(" That is still not enough for {}{}", some_of(still), kOtherCures);
-  text += fmt::format(
-      " The jobs then cost {} {}, or {} a year, and need quotas of {}.",
-      money(bill_of_a_run(resized.policy), grown.facts.currency, 0), period_of(grown.facts).name,
-      money(times_a_year(grown.facts) * bill_of_a_run(resized.policy), grown.facts.currency, 0),
-      needs_text(resized));
+  text += fmt::format(" The jobs then cost {} {}, or {} a year, and need quotas of {}.",
+                      money(bill_of_a_run(resized.policy), grown.facts.currency, 0),
+                      period_of(grown.facts).name,
+                      money(kMonthsPerYear * monthly_bill(resized.policy), grown.facts.currency, 0),
+                      needs_text(resized));
   const auto best = best_commitment(resized.policy, result.commitment_discount);
   if (best && best->yearly_saving > 0)
     text += fmt::format(" The best commitment is then {} an hour.",

@@ -29,7 +29,7 @@ const std::array<std::pair<std::string, std::string>, 3> kRisks = {
      {"CPU", "the new processor's speed is an estimate, so time a run."}}};
 
 std::string sizing_text(const Sizing& sizing) {
-  return sizing.initial < sizing.most ? fmt::format("{}-{}", sizing.initial, sizing.most)
+  return sizing.initial < sizing.most ? fmt::format("auto {}-{}", sizing.initial, sizing.most)
                                       : grouped(sizing.most);
 }
 
@@ -45,7 +45,8 @@ std::string change_of(const JobProfile& job) {
     parts.push_back(fmt::format("{} → {} {}", sizing_text(now.sizing), sizing_text(then.sizing),
                                 job.proposal->counts_workers ? "workers" : "executors"));
   if (then.heap != now.heap)
-    parts.push_back(fmt::format("{} → {}", spark_size_text(now.heap), spark_size_text(then.heap)));
+    parts.push_back(
+        fmt::format("heap {} → {}", spark_size_text(now.heap), spark_size_text(then.heap)));
   if (job.proposal->moves_to_a_type) parts.push_back(then.node_type);
   return parts.empty() ? "see --details" : fmt::format("{}", fmt::join(parts, ", "));
 }

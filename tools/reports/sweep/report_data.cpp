@@ -77,6 +77,7 @@ Json facts_json(const scenario::Facts& facts) {
           {"penalty", facts.penalty},
           {"currency", facts.currency},
           {"prices", mapped(facts.prices, json_of)},
+          {"runs_with_the_same_work", facts.runs_with_the_same_work},
           {"cache_missed", facts.memory.cache_missed},
           {"memory_unsure", facts.memory.doubt.empty() ? Json() : Json(facts.memory.doubt)}};
 }

@@ -338,11 +338,11 @@ std::string change_in(const TrackedJob& job) {
   const int decimals = std::abs(after.nodes - before.nodes) < 1 ? 1 : 0;
   Words parts;
   if (job.changes.spot)
-    parts.push_back(
-        fmt::format("{:.0f}% to {:.0f}% spot", 100 * before.spot_share, 100 * after.spot_share));
+    parts.push_back(fmt::format("spot from {:.0f}% to {:.0f}%", 100 * before.spot_share,
+                                100 * after.spot_share));
   if (job.changes.size)
     parts.push_back(after.nodes > 0
-                        ? fmt::format("{:g} to {:g} nodes", rounded_to(before.nodes, decimals),
+                        ? fmt::format("from {:g} to {:g} nodes", rounded_to(before.nodes, decimals),
                                       rounded_to(after.nodes, decimals))
                         : "its size");
   if (job.changes.node_type) parts.push_back(before.node_type + " to " + after.node_type);
@@ -350,7 +350,7 @@ std::string change_in(const TrackedJob& job) {
     parts.emplace_back(after.dbus_per_hour > before.dbus_per_hour ? "more DBUs a node"
                                                                   : "fewer DBUs a node");
   if (job.changes.pool) parts.emplace_back(after.is_pooled ? "into a pool" : "out of its pool");
-  if (job.changed_on && !parts.empty()) parts.push_back("from " + date_text(*job.changed_on));
+  if (job.changed_on && !parts.empty()) parts.push_back("since " + date_text(*job.changed_on));
   if (job.undone_on) parts.push_back("undone on " + date_text(*job.undone_on));
   return fmt::format("{}", fmt::join(parts, ", "));
 }

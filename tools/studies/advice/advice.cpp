@@ -122,9 +122,14 @@ std::optional<Advice> recommend(const Choices& choices, Proof proof) {
     return &own != &today.usual() &&
            (!competes(own, today.usual()) || own.mean(kSlaMissRate) > 1 - own.facts.target);
   });
-  // Whoever has to pay more wants to know what is wrong with the cheaper cures.
-  if (today.usual().verdict() == Verdict::kMisses)
+  // Whoever has to pay more, or saves nothing, wants to know what is wrong with those that might
+  // do.
+  if (today.usual().verdict() == Verdict::kMisses || !advice.changes())
     advice.runner_up = cheapest_below(winner, fit, cost_of_a_run);
+  if (advice.runner_up != nullptr && today.usual().verdict() != Verdict::kMisses &&
+      cost_of_a_run(*advice.runner_up) >
+          (1 - today.usual().facts.min_saving) * cost_of_a_run(today.usual()))
+    advice.runner_up = nullptr;
   for (const Choices* const among : std::array<const Choices*, 3>{&field, &on_time, &choices}) {
     if (advice.runner_up == nullptr)
       advice.runner_up = cheapest_below(winner, *among, cost_of_a_run);

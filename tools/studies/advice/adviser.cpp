@@ -3,6 +3,7 @@
 
 #include "tools/studies/advice/advice.hpp"
 #include "tools/studies/runner/budget.hpp"
+#include "tools/studies/runner/shared_work.hpp"
 
 namespace spotsim::tools {
 namespace {
@@ -174,6 +175,7 @@ std::vector<SavingByCause> Adviser::causes(const Advice& advice,
     return false;
   });
   for (scenario::Case& each : cases) {
+    each.model.runs_with_the_same_work = today.facts.runs_with_the_same_work;
     if (!has_penalties) each = with_shared_work(std::move(each), runs.count);
   }
   const std::vector<PolicyResult> results =

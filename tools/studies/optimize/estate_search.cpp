@@ -13,6 +13,7 @@
 #include "tools/studies/optimize/optimize.hpp"
 #include "tools/studies/plan/plan.hpp"
 #include "tools/studies/runner/runner.hpp"
+#include "tools/studies/runner/shared_work.hpp"
 
 namespace spotsim::tools {
 namespace {
@@ -28,9 +29,8 @@ constexpr int kMostWeighedSingly = 12;
 constexpr int kSafest = Menu::kOptions - 1;
 constexpr double kForbidden = std::numeric_limits<double>::infinity();
 
-// Even where it is asked for, `check --lane` forbids it.
-bool allows_spot_driver(const description::Job& described) {
-  return described.search.spot_driver && described.lane <= description::Lane::kDev &&
+bool can_have_a_spot_driver(const description::Job& described) {
+  return described.allows_spot_driver() &&
          scenario::platform_named(described.platform).levers(described.common_cluster).spot_driver;
 }
 
@@ -181,7 +181,7 @@ class EstateSearch {
     std::vector<std::pair<double, double>> ranks(Menu::kOptions);
     for (std::size_t job = 0; job < units_.size(); ++job) {
       if (units_[job] != unit) continue;
-      const bool may_risk_driver = allows_spot_driver(menus_[job].job());
+      const bool may_risk_driver = can_have_a_spot_driver(menus_[job].job());
       for (int option = 0; option <= kSafest; ++option) {
         const JobResult& result = tried[option].jobs[job];
         ranks[option].first +=

@@ -47,7 +47,7 @@ Gate::Gate(const Subject& subject, const scenario::Case& as_given)
       slots_today_(slots_of(as_given)),
       times_today_(run_times_of(as_given)),
       allows_spot_driver_(
-          job_.search.spot_driver ||
+          job_.allows_spot_driver() ||
           (!job_.search.varies_purchase() && job_.common_cluster.driver_on_demand() == false)),
       // The jobs of a portfolio are patched together, once each has been searched.
       edits_files_(!subject.study.has_calendar() && !obstacle_to_a_patch(subject.study)) {

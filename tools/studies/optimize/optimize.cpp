@@ -10,6 +10,7 @@
 #include "tools/studies/optimize/search.hpp"
 #include "tools/studies/outlook/markets.hpp"
 #include "tools/studies/runner/budget.hpp"
+#include "tools/studies/runner/shared_work.hpp"
 #include "tools/studies/sweep/sweep.hpp"
 
 namespace spotsim::tools {

@@ -194,7 +194,7 @@ Patch patch_for(const std::vector<Amendment>& amendments) {
       const spec::Revision revision(library.sources.at(settings.job),
                                     describe(settings.as_in_the_files(), library), after);
       if (!revision.is_empty())
-        jobs.push_back({each.name, revision, after.platform, after.search.spot_driver});
+        jobs.push_back({each.name, revision, after.platform, after.allows_spot_driver()});
     });
   }
   for (RevisedJob& job : jobs) {

@@ -8,6 +8,7 @@
 #include "models/job/undisturbed.hpp"
 #include "tools/studies/runner/budget.hpp"
 #include "tools/studies/runner/runner.hpp"
+#include "tools/studies/runner/shared_work.hpp"
 
 namespace spotsim::tools {
 

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "tools/studies/runner/budget.hpp"
+#include "tools/studies/runner/shared_work.hpp"
 
 namespace spotsim::tools {
 namespace {

@@ -9,6 +9,7 @@
 #include "scenarios/formats/text.hpp"
 #include "tools/studies/runner/budget.hpp"
 #include "tools/studies/runner/runner.hpp"
+#include "tools/studies/runner/shared_work.hpp"
 
 namespace spotsim::tools {
 namespace {

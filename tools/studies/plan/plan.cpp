@@ -119,8 +119,7 @@ std::vector<BilledAndSimulated> bill_by_job(const StudyResult& result, std::size
       const auto cost = [index](const PolicyResult& each) {
         return bill_beyond_commitments(each.jobs[index]);
       };
-      row.yearly_gain +=
-          kMonthsPerYear * policy.facts.runs_per_month * (cost(baseline) - cost(policy));
+      row.yearly_gain += times_a_year(policy.facts) * (cost(baseline) - cost(policy));
     }
   }
   std::ranges::stable_sort(rows, std::greater(), [](const BilledAndSimulated& row) {

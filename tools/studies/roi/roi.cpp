@@ -27,7 +27,8 @@ void require_few(const scenario::Study& study) {
 
 RoiResult without_advice(const scenario::Study& study, Runs runs, const sim::Execution& execution) {
   require_few(study);
-  const Sweep sweep(study, Sweep::Scope::kBudget);
+  Sweep sweep(study, Sweep::Scope::kBudget);
+  if (runs.may_share_work) sweep.share_work(execution);
   const std::vector<scenario::Case>& cases = sweep.cases();
   for (std::size_t i = 0; i < cases.size(); ++i) {
     if (cases[i].facts.runs_per_month !=

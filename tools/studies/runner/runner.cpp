@@ -1,7 +1,6 @@
 #include "tools/studies/runner/runner.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <limits>
 #include <mutex>
 #include <utility>
@@ -114,16 +113,6 @@ class Worker {
 };
 
 }  // namespace
-
-scenario::Case with_shared_work(scenario::Case compiled, std::int64_t runs) {
-  constexpr std::int64_t kMostAlike = 8;
-  constexpr std::int64_t kFewestWorks = 50;
-  // Each job of a calendar draws its work anew for each of its runs.
-  const std::int64_t most = compiled.has_calendar() ? runs / 2 : runs / kFewestWorks;
-  compiled.model.runs_with_the_same_work = static_cast<int>(
-      std::bit_floor<std::uint64_t>(std::clamp<std::int64_t>(most, 1, kMostAlike)));
-  return compiled;
-}
 
 std::vector<CaseGroup> groups_of(std::span<const scenario::Case> cases, Pairing pairing,
                                  Runs runs) {

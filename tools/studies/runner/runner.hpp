@@ -19,6 +19,7 @@ struct Runs {
   std::uint64_t seed = 1;
   std::int64_t first = 0;
   std::int64_t count = 0;
+  bool may_share_work = false;  // The user has asked for an answer, and not for certain runs.
 };
 
 // Cases that meet the same random numbers, and share the work of Spark that they have in common.
@@ -31,12 +32,6 @@ struct CaseGroup {
   // Each member is paired with this one, run by run, so they must all have the same runs.
   std::optional<std::size_t> baseline;
 };
-
-// Gives the case with several runs in a row doing the same work, if they are to be so many that
-// enough kinds of work remain. Spark is then simulated only from each run's first reclaim on.
-// That suits a ranking or a mean. It does not suit an interval or a verdict, which take runs to be
-// independent.
-scenario::Case with_shared_work(scenario::Case compiled, std::int64_t runs);
 
 std::vector<CaseGroup> groups_of(std::span<const scenario::Case> cases, Pairing pairing, Runs runs);
 

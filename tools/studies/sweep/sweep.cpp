@@ -5,6 +5,7 @@
 #include <ranges>
 #include <set>
 
+#include "tools/studies/runner/shared_work.hpp"
 #include "tools/studies/sweep/growth.hpp"
 
 namespace spotsim::tools {
@@ -143,6 +144,15 @@ Sweep::Sweep(const scenario::Study& study, Scope scope, const sim::Execution& ex
     warnings.add(
         "no job has a deadline, so no run counts as late; set sla.deadline or sla.max_delay");
   before_any_run_.warnings = warnings.all();
+}
+
+void Sweep::share_work(const sim::Execution& execution) {
+  int alike = runs_that_may_share_work(policies_, before_any_run_.pairing, execution);
+  if (alike > 1) alike = std::min(alike, runs_that_may_share_work(today_, {}, execution));
+  for (auto* const cases : {&policies_, &today_}) {
+    for (scenario::Case& each : *cases)
+      each.model.runs_with_the_same_work = each.facts.runs_with_the_same_work = alike;
+  }
 }
 
 void Sweep::plan_for_growth(const scenario::Study& study, const sim::Execution& execution) {

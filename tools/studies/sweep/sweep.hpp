@@ -22,6 +22,9 @@ class Sweep {
   // Only so many of the runs then ask about growth, pools, quotas and the bill.
   void limit_runs_aside(std::int64_t runs) { runs_aside_ = runs; }
 
+  // Lets runs share their work, as far as that leaves every interval and verdict sound.
+  void share_work(const sim::Execution& execution);
+
   const std::vector<scenario::Case>& cases() const { return policies_; }
   StudyResult operator()(Runs runs, const sim::Execution& execution,
                          const RunListener& listener = nullptr) const;

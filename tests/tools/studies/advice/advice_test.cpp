@@ -81,6 +81,69 @@ TEST_F(Screen, SaysWhatTheRangeAllowsForAndWhatATrialShouldSee) {
                              HasSubstr("Saving after penalties")));
 }
 
+TEST_F(Screen, NamesTheCheaperPolicyThatOnlyLacksProof) {
+  // 3% of the runs miss where 5% may, which 200 runs cannot show. The other policy is mostly late.
+  scratch.write("job.json", on_demand()
+                                .with(R"(
+market: {reclaim_rate: 1.5%/hour}
+sla: {deadline: 2h 1min, target: 95%}
+policies:
+  - {name: today}
+  - {name: careful, cluster: {aws_attributes: {availability: SPOT, first_on_demand: 4}}}
+  - {name: bold, cluster: {aws_attributes: {availability: SPOT, first_on_demand: 1}}}
+)")
+                                .text());
+  EXPECT_THAT(in_one_line("sweep job.json --runs 200"),
+              testing::AllOf(HasSubstr("More runs may show"), HasSubstr("policy careful"),
+                             HasSubstr("try --runs")));
+}
+
+TEST_F(Screen, StatesTheRateThatYoungNodesMeet) {
+  scratch.write("job.json", against(kSpot)
+                                .with("{market: {reclaim_rate: 2%/hour, by_age: [{from: 0s, "
+                                      "factor: 5}, {from: 24h, factor: 1}]}}")
+                                .text());
+  EXPECT_THAT(in_one_line("sweep job.json --runs 4000"),
+              testing::ContainsRegex("depends on a node's age, so (9\\.[0-9]|10)% an hour"));
+}
+
+TEST_F(Screen, APortfolioAlsoTriesSpotOutsideThePools) {
+  scratch.write("jobs.json",
+                on_demand()
+                    .with("{policies: null, pool: {aws_attributes: {availability: ON_DEMAND}}, "
+                          "horizon: {length: 2d}, jobs: {a: {schedule: {every: 1d}}}}")
+                    .text());
+  EXPECT_THAT(in_one_line("plan jobs.json --runs 20"),
+              HasSubstr("Use the policy spot-fallback-no-pool"));
+}
+
+TEST_F(Screen, TheYearOfADatedPolicyHasItsOtherDatesToo) {
+  scratch.write("jobs.json", on_demand()
+                                 .with(R"(
+horizon: {start: 2026-03-01, length: 10d}
+jobs: {a: {schedule: {every: 1d}}}
+policies:
+  - {name: today}
+  - name: dated
+    during: [{from: 2026-03-01, until: 2026-03-11}]
+    cluster: {aws_attributes: {availability: SPOT}}
+)")
+                                 .text());
+  // Five nodes cost $10 a day. On ten days, four of them save $0.70 an hour each.
+  EXPECT_THAT(in_one_line("plan jobs.json --runs 20 --details"), HasSubstr("a year $3,650 $3,594"));
+}
+
+TEST(Advice, OnlyTheLaneAndTheFlagAllowASpotDriver) {
+  const auto allows = [](const std::string& patch) {
+    Warnings warnings;
+    const scenario::Study study({.text = on_demand().with(patch).text()}, warnings);
+    return study.describe(study.jobs().front()).allows_spot_driver();
+  };
+  EXPECT_TRUE(allows("{lane: DEV}"));
+  EXPECT_TRUE(allows("{lane: nightly, optimize: {spot_driver: true}}"));
+  EXPECT_FALSE(allows("{lane: etl, optimize: {spot_driver: true}}"));
+}
+
 TEST_F(Screen, ExplainsARunOnOneScreen) {
   EXPECT_LE(std::ranges::count(out("spotsim explain --runs 100"), '\n'), 32);
   EXPECT_THAT(out("spotsim explain --runs 100 --details"), HasSubstr("The cloud reclaims"));

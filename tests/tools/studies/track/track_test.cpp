@@ -239,7 +239,7 @@ TEST_F(Track, EachJobHasItsOwnDayOfChange) {
       .add_runs({"back", "2026-06-01", 10, 1, 4})
       .add_runs({"back", "2026-06-11", 20});
   const json jobs = tracked()["jobs"];
-  EXPECT_EQ(jobs["etl"]["change"], "0% to 80% spot, from 2026-06-11");
+  EXPECT_EQ(jobs["etl"]["change"], "spot from 0% to 80%, since 2026-06-11");
   EXPECT_NEAR(saving_of(jobs["etl"]), 20 * 2.4, 1e-6);
   EXPECT_EQ(saving_of(jobs["early"]), 0);
   EXPECT_EQ(jobs["back"]["verdict"], "unchanged");
