@@ -266,9 +266,10 @@ void add_job(const Job& whole, const Job& job, const Terms& terms, Bill& bill) {
   std::string name = name_of(job);
   const std::string& id = job.job_id.empty() ? job.cluster : job.job_id;
   if (name.empty()) name = "untagged instances";
-  if (find_by(bill.jobs, name, &BilledJob::name) != nullptr) name += " " + id;
+  const bool is_taken = find_by(bill.jobs, name, &BilledJob::name) != nullptr;
   BilledJob& billed = bill.jobs.emplace_back(
-      BilledJob{.name = name,
+      BilledJob{.name = is_taken ? name + " " + id : name,
+                .shares_the_name = is_taken ? name : "",
                 .id = id,
                 .region = job.region,
                 .is_all_purpose = job.is_all_purpose,

@@ -23,6 +23,7 @@ struct RecentPart {
 // BilledJob is a job, or an all-purpose cluster, as a bill shows it.
 struct BilledJob {
   std::string name;
+  std::string shares_the_name;  // An earlier job has this name, so its own has its id added.
   std::string id;
   std::string region;
   bool is_all_purpose = false;

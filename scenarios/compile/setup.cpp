@@ -81,7 +81,8 @@ Setup::Hardware hardware_of(const description::Job& job) {
 void add_hdfs(const Cluster& cluster, Setup& setup) {
   for (const NodeGroup& group : cluster.groups) {
     if (!cluster.has_fleets || !group.awaited || group.hosts_driver) continue;
-    setup.hdfs_units += group.units;
+    const int weight = group.choices.front().weight;
+    setup.hdfs_nodes += (group.units + weight - 1) / weight;
     setup.has_hdfs_on_spot = setup.has_hdfs_on_spot || group.capacity == Capacity::kSpot;
   }
 }

@@ -51,7 +51,7 @@ struct Setup {
 
   static auto fields(auto& s) {
     return std::tie(s.phrases, s.lacks, s.hardware, s.least_workers, s.initial_workers,
-                    s.most_workers, s.hdfs_units, s.lacks_fallback, s.has_hdfs_on_spot,
+                    s.most_workers, s.hdfs_nodes, s.lacks_fallback, s.has_hdfs_on_spot,
                     s.has_untimed_engine, s.has_assumed_stages, s.has_unpriced_traffic,
                     s.speed.factor, s.speed.basis, s.errors);
   }
@@ -66,7 +66,7 @@ struct Setup {
   int least_workers = 0;
   int initial_workers = 0;
   int most_workers = 0;
-  int hdfs_units = 0;  // Its fleets have so much capacity on nodes that hold HDFS.
+  int hdfs_nodes = 0;
   bool lacks_fallback = false;
   bool has_hdfs_on_spot = false;
   bool has_untimed_engine = false;  // It runs on Photon, and nobody has said how much quicker.

@@ -16,11 +16,24 @@ namespace spotsim {
 // Origin says where a value came from: "job.json:12", "--set", or the log that it was estimated
 // from. A default and a generated value have no source.
 struct Origin {
+  bool is_in(const std::string& file) const {
+    return source == file || source.starts_with(file + ":");
+  }
+
   std::string source;
   bool is_estimate = false;
 };
 // The origins of one layer are keyed by dotted path.
 using Origins = std::map<std::string, Origin>;
+
+// KeyError is an error in the value of one key.
+struct KeyError : InputError {
+  KeyError(const InputError& error, std::string key, Origin from)
+      : InputError(error), path(std::move(key)), origin(std::move(from)) {}
+
+  std::string path;
+  Origin origin;
+};
 
 // Reading holds what all values of one merged document share.
 struct Reading {
@@ -73,8 +86,9 @@ class Place {
 
   [[noreturn]] void fail(const std::string& problem) const {
     const std::string source = origin().source;
-    throw InputError((source.empty() ? reading_->source : source) + reading_->scope, "{}: {}",
-                     printable(path_), problem);
+    throw KeyError(InputError((source.empty() ? reading_->source : source) + reading_->scope,
+                              "{}: {}", printable(path_), problem),
+                   path_, origin());
   }
 
   [[noreturn]] void fail_as_missing() const { fail("is missing. {}", help_); }

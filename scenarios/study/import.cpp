@@ -6,6 +6,7 @@
 
 #include "scenarios/formats/csv_reader.hpp"
 #include "scenarios/formats/text.hpp"
+#include "scenarios/histories/job_names.hpp"
 #include "scenarios/histories/run_history.hpp"
 #include "scenarios/platforms/logged_cluster.hpp"
 #include "scenarios/study/past_starts.hpp"
@@ -81,10 +82,7 @@ bool is_deployed_as(const spec::Job& job, const std::string& name) {
 }
 
 bool is_named(const spec::Job& job, const std::string& name) {
-  if (name.empty()) return false;
-  if (name == job.id || name == job.name || is_deployed_as(job, name)) return true;
-  const bool is_ascii = std::ranges::all_of(name, [](unsigned char c) { return c < 128; });
-  return is_ascii && (folded(name) == folded(job.name) || folded(name) == folded(job.id));
+  return JobNames{job.id, job.name}.has(name) || (!name.empty() && is_deployed_as(job, name));
 }
 
 // A job with several clusters has a log for each, and so a phase for each, named after the
@@ -249,7 +247,7 @@ void warn_of_unmatched_histories(const std::vector<JobHistory>& histories,
 
 bool is_logged_as(const spec::Job& job, const std::string& name, const std::string& title) {
   return is_named(job, name) || is_named(job, title) ||
-         (name + "-").starts_with("job-" + job.id + "-");
+         JobNames{job.id, job.name}.owns_cluster(name);
 }
 
 bills::Bill with_recorded_work(bills::Bill bill, const Inputs& inputs, Library& library) {

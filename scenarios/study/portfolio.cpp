@@ -54,6 +54,19 @@ Layer stacked(const Layer& lower, const Layer& upper, const std::string& source)
   return {keys, origins};
 }
 
+// A job may be left out if it cannot be imported, or cannot take the keys that are meant for every
+// job. A slip in its SLA, or in what the user says of it alone, must not drop it.
+bool is_a_slip(const InputError& error, const Setting& job, const Inputs& inputs) {
+  const auto* const of_a_key = dynamic_cast<const KeyError*>(&error);
+  if (of_a_key == nullptr) return false;
+  const auto is_the_users = [&](const Origin& origin) {
+    return origin.is_in("--set") || (inputs.file && origin.is_in(*inputs.file));
+  };
+  return is_the_users(of_a_key->origin) &&
+         (of_a_key->path.starts_with("sla.") ||
+          is_the_users(job.below(of_a_key->path, /*stated=*/true).origin()));
+}
+
 }  // namespace
 
 Layer for_every_job(const Layer& layer) {
@@ -155,12 +168,7 @@ void Study::add_jobs(bool may_leave_out, const Inputs& inputs) {
       if (overrides_.cluster) merged_text_ += added.layers.merged()["cluster"].dump();
       jobs_.push_back(std::move(added));
     } catch (const InputError& error) {
-      // A slip in the user's own portfolio must not drop the job that it is about.
-      const bool is_a_slip = inputs.file &&
-                             std::string_view(error.what()).starts_with(*inputs.file + ":") &&
-                             mentions(error.what(), "sla.");
-      if (!may_leave_out || is_a_slip || std::string_view(error.what()).starts_with("--set: jobs."))
-        throw;
+      if (!may_leave_out || is_a_slip(error, job, inputs)) throw;
       left_out_.push_back({job.key(), error.what()});
     }
   }

@@ -216,9 +216,7 @@ Words main_assumptions(const Advice& advice, std::vector<const PolicyResult*> sh
     lines.push_back(fmt::format("Your bill has no spot price for {}, so the built-in one is used.",
                                 some_of(types)));
   if (!estimates.empty())
-    lines.push_back(fmt::format("{} estimated: {}.",
-                                estimates.size() > 1 ? "These prices are" : "This price is",
-                                some_of(estimates)));
+    lines.push_back(fmt::format("spotsim estimated the price of {}.", some_of(estimates)));
   for (const PolicyResult* const policy : shown) {
     for_each_job(*policy, advice.today(),
                  [&](const auto& /*job*/, const Facts& after, const Facts& before) {

@@ -45,6 +45,7 @@ std::vector<JobChange> changes_in(const Advice& advice) {
                      times * (bill_beyond_commitments(before) - bill_beyond_commitments(*move.job)),
                      times * move.added_misses,
                      move.added_p95_seconds};
+    change.adds_spot = change.spot_share > spot_share(before.runs);
     if (!change.phrases.empty()) {
       const scenario::Setup& setup = move.job->facts.setup;
       if (const int now = before.facts.setup.most_workers;

@@ -21,6 +21,7 @@ struct JobChange {
   double cash_saving = 0;
   double added_misses = 0;
   double added_p95_seconds = 0;
+  bool adds_spot = false;
 };
 
 // They come in the order in which to roll them out: the most saving for the least risk first.

@@ -145,6 +145,8 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
   lead.more.push_back(effect_on_the_bill(saving, bill.today, amount));
   lead.risks.push_back(range_text(advice, saving));
   Words sentences;
+  if (saving > 0 && advice.own_outlook() != nullptr && bill.round(bill.allowance) == 0)
+    sentences.emplace_back("Averaged over the likely reclaim rates, the saving is no lower.");
   if (saving < 0 && advice.own_outlook() != nullptr && advice.course.mean().cash > 0)
     sentences.emplace_back("If your reclaim rate is high, it cuts the bill instead.");
   const double avoided =
@@ -176,6 +178,10 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
   } else if (once > 0) {
     sentences.push_back(fmt::format("It also costs {} once.", money(once, bill.currency, 0)));
   }
+  if (once > 0 && advice.action == Action::kTry)
+    lead.risks.push_back(
+        fmt::format("If you revert, you lose the one-off cost of {}. The range leaves that out.",
+                    money(once, bill.currency, 0)));
   if (!sentences.empty()) lead.more.push_back(fmt::format("{}", fmt::join(sentences, " ")));
   if (advice.own_outlook() == nullptr) return;
   if (has_deadlines(advice.policy()))
@@ -293,6 +299,22 @@ std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadSty
   return drawback_of(other, advice, name, opening);
 }
 
+// One policy for all jobs may be wrong for some.
+std::string losing_jobs_text(const Advice& advice, LeadStyle style) {
+  if (!style.names_the_policy || advice.today().jobs.size() < 2) return "";
+  const YearlyBill bill(advice);
+  Words jobs;
+  double loss = 0;
+  for (const JobChange& change : changes_in(advice)) {
+    if (bill.round(change.cash_saving) >= 0 || !change.adds_spot) continue;
+    jobs.push_back(in_quotes(change.job));
+    loss -= change.cash_saving;
+  }
+  if (jobs.empty()) return "";
+  return fmt::format("Leave {} out of the change: on spot, {} would cost about {} a year more.",
+                     some_of(jobs), jobs.size() == 1 ? "it" : "they", bill.text(loss));
+}
+
 Lead reason_to_keep(const Advice& advice, LeadStyle style) {
   const auto& outlook = advice.outlook;
   const bool was_tried =
@@ -313,9 +335,10 @@ Lead reason_to_keep(const Advice& advice, LeadStyle style) {
     if (!was_tried && remark_on(*advice.runner_up, advice.today(), advice) == kMayBreak) {
       lead.text = "Keep what you have for now. More runs may show that a cheaper setup is safe.";
     } else if (style.names_the_policy) {
-      if (!was_tried) lead.text = "Keep what you have, until other sizes and types are searched.";
-      lead.more.front() += fmt::format(" Run `spotsim {}` to search: it may still find a saving.",
-                                       style.is_yearly ? "roi --optimize" : "optimize");
+      if (!was_tried) lead.text = "Keep what you have for now.";
+      lead.more.front() +=
+          fmt::format(" `spotsim {}` may still find a saving with other sizes or types.",
+                      style.is_yearly ? "roi --optimize" : "optimize");
     }
   } else if (!style.names_the_policy) {
     lead.more = {"No change that the search tried saves enough to be worthwhile."};
@@ -340,6 +363,7 @@ Lead lead_of(const Advice& advice, LeadStyle style) {
     lead.more.push_back(fmt::format("For example, {} gets {}.", in_quotes(largest.job),
                                     change_text(largest.phrases)));
   }
+  lead.risks.push_back(losing_jobs_text(advice, style));
   std::ranges::move(trial_sentences(advice), std::back_inserter(lead.more));
   const Words of_the_market = market_sentences(advice);
   lead.risks.insert(lead.risks.begin() + (lead.risks.empty() ? 0 : 1), of_the_market.begin(),

@@ -60,19 +60,21 @@ std::string time_text(const PolicyResult& policy, const PolicyResult& today) {
 
 std::string hdfs_text(const Advice& advice) {
   bool exposes = false;
-  bool halves = false;
+  std::string cut;
   for_each_job(
       advice.policy(), advice.today(),
-      [&](const auto& /*job*/, const scenario::Facts& after, const scenario::Facts& before) {
+      [&](const std::string& job, const scenario::Facts& after, const scenario::Facts& before) {
+        const int now = before.setup.hdfs_nodes;
         exposes |= after.setup.has_hdfs_on_spot && !before.setup.has_hdfs_on_spot;
-        halves |=
-            before.setup.hdfs_units > 0 && 2 * after.setup.hdfs_units <= before.setup.hdfs_units;
+        if (now > 0 && 2 * after.setup.hdfs_nodes <= now)
+          cut = fmt::format(
+              "This cuts the core nodes{} from {} to {}. Check that the data in HDFS still fits.",
+              job.empty() ? "" : " of " + job, now, after.setup.hdfs_nodes);
       });
   if (exposes)
     return "This puts core nodes on spot, so a reclaim can lose data in HDFS. These figures do not "
            "count that. If a job uses HDFS, put only its task nodes on spot.";
-  return halves ? "This leaves far fewer core nodes. Check that the data in HDFS fits on them."
-                : "";
+  return cut;
 }
 
 std::string misses_text(const PolicyResult& policy, const PolicyResult& today) {
@@ -303,6 +305,9 @@ Words market_sentences(const Advice& advice) {
       "There is {} chance that {} {} SLA.", chance_with_its_article(1 - advice.chance_sla_holds),
       is_tried ? "the trial passes, but reclaims later break" : "your reclaim rate is too high for",
       outlook->facts.jobs > 1 ? "a job's" : "the"));
+  if (advice.action == Action::kChange && advice.chance_sla_holds <= kGoesWithoutSaying)
+    lines.back() += outlook->facts.jobs > 1 ? " Revert any job that starts to miss its SLA."
+                                            : " Revert if the job starts to miss it.";
   return lines;
 }
 

@@ -164,6 +164,12 @@ Words setbacks_in(const Explanation& explanation) {
   return lines;
 }
 
+std::string rank_text(std::optional<double> rank) {
+  if (!rank) return "";
+  return *rank == 1 ? " No simulated run was worse."
+                    : fmt::format(" {} of the runs were worse.", whole_percent(1 - *rank));
+}
+
 Page first_screen(const Explanation& explanation) {
   const scenario::Facts& facts = explanation.explained.facts;
   const bool has_a_time = explanation.outcome.succeeded() && !facts.is_stream;
@@ -171,7 +177,7 @@ Page first_screen(const Explanation& explanation) {
       Heading{fmt::format("{} on {}: one run with the policy {} (run {}, seed {})",
                           explanation.scenario, facts.cluster, explanation.explained.policy,
                           explanation.run, explanation.seed)},
-      Note{explanation.description},
+      Note{explanation.description + rank_text(explanation.rank)},
       Lead{.text = summary_of(explanation),
            .is_bad_news = explanation.outcome.missed,
            .more = setbacks_in(explanation)},

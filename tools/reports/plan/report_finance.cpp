@@ -249,8 +249,7 @@ Words commitment_sentences(const StudyResult& result, std::size_t place) {
   Words lines;
   if (policy.tallies.mean(kCommitmentCost) > 0 && result.bill) {
     lines.push_back(fmt::format(
-        "Only these jobs use {} a year of your commitments. The costs include that, since you pay "
-        "it even on spot.",
+        "The costs include {} a year for commitments. You pay that even if the jobs move to spot.",
         yearly(policy, kCommitmentCost)));
   } else if (policy.tallies.mean(kCommitmentCost) > 0) {
     lines.push_back(fmt::format(
@@ -266,9 +265,11 @@ Words commitment_sentences(const StudyResult& result, std::size_t place) {
                     100 * result.commitment_discount.value_or(0));
     lines.push_back(
         best->yearly_saving > 0
-            ? fmt::format(
-                  "{} commit {} an hour in all. That saves {} a year against no commitment.", terms,
-                  money(best->per_hour, currency), money(best->yearly_saving, currency, 0))
+            ? fmt::format("{} the cheapest commitment is {} an hour{}. Without any, you would pay "
+                          "{} a year more.",
+                          terms, money(best->per_hour, currency),
+                          policy.tallies.mean(kCommitmentCost) > 0 ? ", including today's" : "",
+                          money(best->yearly_saving, currency, 0))
             : terms + " commit no more: too few hours have on-demand nodes.");
   }
   return lines;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "scenarios/formats/document.hpp"
@@ -59,6 +60,18 @@ std::vector<std::pair<std::string, double>> monthly_lines(const Ledger& ledger) 
   return lines;
 }
 
+// A bad month has a high cost or a low saving.
+struct Total {
+  std::string name;
+  sim::Interval monthly;
+  const char* bad_quantile;
+  double bad_month;
+};
+std::array<Total, 2> totals_of(const Ledger& ledger) {
+  return {{{"cost", ledger.cost, "p95", ledger.bad_cost},
+           {"saving", ledger.saving, "p5", ledger.bad_saving}}};
+}
+
 Json roi_json(const RoiResult& result) {
   const auto& advice = result.advice;
   Json json = sweep_json(result.sweep, advice,
@@ -68,15 +81,12 @@ Json roi_json(const RoiResult& result) {
   for (std::size_t i = 0; i < result.ledgers.size(); ++i) {
     const Ledger& ledger = result.ledgers[i];
     Json& policy = json["policies"][i];
-    policy.update({{"recommended", i == chosen},
-                   {"runs_per_month", ledger.runs},
-                   {"monthly_cost", estimate_of(ledger.cost)},
-                   {"yearly_cost", estimate_of(yearly(ledger.cost))},
-                   {"monthly_saving", estimate_of(ledger.saving)},
-                   {"yearly_saving", estimate_of(yearly(ledger.saving))},
-                   {"payback_months", ledger.payback_months}});
-    policy["monthly_cost"]["p95"] = ledger.bad_cost;
-    policy["monthly_saving"]["p5"] = ledger.bad_saving;
+    policy.update({{"recommended", i == chosen}, {"runs_per_month", ledger.runs}});
+    for (const auto& [name, monthly, bad_quantile, bad_month] : totals_of(ledger)) {
+      (policy["monthly_" + name] = estimate_of(monthly))[bad_quantile] = bad_month;
+      policy["yearly_" + name] = estimate_of(yearly(monthly));
+    }
+    policy["payback_months"] = ledger.payback_months;
     for (const auto& [key, amount] : monthly_lines(ledger))
       policy["monthly_saving_lines"][key] = amount;
   }
@@ -106,15 +116,13 @@ Table roi_records(const RoiResult& result) {
     record.add("sla", word_for(policy.verdict()));
     record.add("recommended", i == chosen ? "true" : "false");
     record.add("runs_per_month", ledger.runs);
-    for (const auto& [name, amount, bad] :
-         {std::tuple("cost", ledger.cost, ledger.bad_cost),
-          std::tuple("saving", ledger.saving, ledger.bad_saving)}) {
-      const std::string monthly = std::string("monthly_") + name;
+    for (const auto& [name, amount, bad_quantile, bad] : totals_of(ledger)) {
+      const std::string monthly = "monthly_" + name;
       record.add(monthly, amount.mean);
       record.add(monthly + "_low", amount.low);
       record.add(monthly + "_high", amount.high);
       record.add(monthly + "_bad", bad);
-      record.add(std::string("yearly_") + name, kMonthsPerYear * amount.mean);
+      record.add("yearly_" + name, kMonthsPerYear * amount.mean);
     }
     for (const auto& [key, amount] : monthly_lines(ledger))
       record.add("monthly_saving_" + key, amount);

@@ -73,8 +73,9 @@ class Writer {
     if (!saving.margin) {
       lead.more.emplace_back("Some jobs have run on too few days to say how sure that is.");
     } else if (amount(*saving.margin) != amount(0)) {
-      lead.more.push_back(
-          fmt::format("Runs vary, so that may be {} more or less (95%).", amount(*saving.margin)));
+      lead.more.push_back(fmt::format("With 95% confidence, the real saving is between {} and {}.",
+                                      amount(saving.mean() - *saving.margin),
+                                      amount(saving.mean() + *saving.margin)));
     }
     if (const double more = sum_over(tracking_.jobs, &TrackedJob::if_data_grew); more > 0)
       lead.more.push_back(fmt::format(

@@ -53,6 +53,7 @@ Explanation explain(const scenario::Study& study, const std::optional<std::strin
   const std::int64_t run = explanation.run =
       which.number ? *which.number
                    : run_at_rank(explanation.explained, which.rank, runs, execution);
+  if (!which.number) explanation.rank = which.rank;
   explanation.spark.slots = true;
   job::Model& model = explanation.explained.model;
   job::JobSpec& job = model.jobs.front();

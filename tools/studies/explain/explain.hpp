@@ -14,6 +14,7 @@ struct Explanation {
   scenario::Case explained;
   std::uint64_t seed = 1;
   std::int64_t run = 0;
+  std::optional<double> rank;  // It has this unless it was chosen by its number.
 
   job::Outcome outcome;
   job::Outcome undisturbed;  // This is the same run on on-demand nodes, without checkpoints.

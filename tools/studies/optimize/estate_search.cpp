@@ -7,8 +7,8 @@
 #include <set>
 
 #include "scenarios/formats/text.hpp"
-#include "scenarios/platforms/platform.hpp"
 #include "tools/studies/advice/rule.hpp"
+#include "tools/studies/optimize/gate.hpp"
 #include "tools/studies/optimize/menu.hpp"
 #include "tools/studies/optimize/optimize.hpp"
 #include "tools/studies/plan/plan.hpp"
@@ -28,11 +28,6 @@ constexpr std::int64_t kLeastBlameIn = 5;
 constexpr int kMostWeighedSingly = 12;
 constexpr int kSafest = Menu::kOptions - 1;
 constexpr double kForbidden = std::numeric_limits<double>::infinity();
-
-bool can_have_a_spot_driver(const description::Job& described) {
-  return described.allows_spot_driver() &&
-         scenario::platform_named(described.platform).levers(described.common_cluster).spot_driver;
-}
 
 using Picks = std::vector<int>;  // Each job has one, from the menu.
 
@@ -181,7 +176,7 @@ class EstateSearch {
     std::vector<std::pair<double, double>> ranks(Menu::kOptions);
     for (std::size_t job = 0; job < units_.size(); ++job) {
       if (units_[job] != unit) continue;
-      const bool may_risk_driver = can_have_a_spot_driver(menus_[job].job());
+      const bool may_risk_driver = may_have_a_spot_driver(menus_[job].job());
       for (int option = 0; option <= kSafest; ++option) {
         const JobResult& result = tried[option].jobs[job];
         ranks[option].first +=

@@ -40,15 +40,18 @@ double tie_breaking_factor(const scenario::Facts& facts, std::int64_t parts) {
          (facts.setup.lacks_fallback ? kNearTie : 0);
 }
 
+bool may_have_a_spot_driver(const description::Job& job) {
+  return job.allows_spot_driver() ||
+         (!job.search.varies_purchase() && job.common_cluster.driver_on_demand() == false);
+}
+
 Gate::Gate(const Subject& subject, const scenario::Case& as_given)
     : subject_(subject),
       job_(subject.described),
       today_(as_given.facts),
       slots_today_(slots_of(as_given)),
       times_today_(run_times_of(as_given)),
-      allows_spot_driver_(
-          job_.allows_spot_driver() ||
-          (!job_.search.varies_purchase() && job_.common_cluster.driver_on_demand() == false)),
+      allows_spot_driver_(may_have_a_spot_driver(job_)),
       // The jobs of a portfolio are patched together, once each has been searched.
       edits_files_(!subject.study.has_calendar() && !obstacle_to_a_patch(subject.study)) {
   const auto plain = patch_for(scenario::policy_of("", job_, {.workers = job_.workers() + 1}));

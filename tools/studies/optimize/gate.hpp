@@ -18,6 +18,9 @@ double tie_breaking_factor(const scenario::Facts& facts, std::int64_t parts);
 // so many times slower. A stream has no such time.
 std::vector<Millis> run_times_of(const scenario::Case& compiled, double slower = 1);
 
+// A driver that is on spot may also stay there if no lever can move it.
+bool may_have_a_spot_driver(const description::Job& job);
+
 // Decides which policies the search may recommend, and remembers why not.
 class Gate {
  public:

@@ -8,22 +8,36 @@ namespace spotsim::tools {
 namespace {
 
 using description::Capacity;
+using description::Change;
 
-// If the user lists the shares on-demand, it takes the least of those that is as safe as the
-// option.
-description::NamedChange purchase_for(Menu::Option option, const description::SearchSpace& search) {
-  if (option == Menu::kAllSpot)
-    return {"all spot", {.capacity = Capacity::kSpotWithFallback, .spot_driver = true}};
-  const double least = option == Menu::kSpotWorkers        ? 0
+// Picks among the ways to buy that the job's own search may try. It takes the least share
+// on-demand that is as safe as the option, or else the safest way.
+std::optional<Change> purchase_for(Menu::Option option, const scenario::JobAsGiven& given) {
+  std::vector<Change> ways = scenario::levers()[scenario::kPurchase].settings(given);
+  const auto share_of = [](const Change& way) {
+    return way.capacity == Capacity::kOnDemand ? 1
+           : way.spot_driver                   ? -1
+                                               : way.on_demand_share.value_or(0);
+  };
+  std::erase_if(ways, [&](const Change& way) {
+    return given.varies("base") && !way.sets_base() && share_of(way) < 1;
+  });
+  std::ranges::stable_sort(ways, {}, share_of);
+  const double least = option == Menu::kAllSpot            ? -1
+                       : option == Menu::kSpotWorkers      ? 0
                        : option == Menu::kAQuarterOnDemand ? 0.25
                        : option == Menu::kHalfOnDemand     ? 0.5
                                                            : 1;
-  double share = search.on_demand_shares ? 1 : least;
-  for (const double allowed : search.on_demand_shares.value_or(std::vector<double>()))
-    share = allowed >= least ? std::min(share, allowed) : share;
-  if (share == 1) return {"on-demand", {Capacity::kOnDemand}};
-  return {share == 0 ? "spot workers" : fmt::format("{:g}% on-demand", 100 * share),
-          {Capacity::kSpotWithFallback, share}};
+  if (ways.empty()) return std::nullopt;
+  return *std::min(std::ranges::lower_bound(ways, least, {}, share_of), ways.end() - 1);
+}
+
+std::string name_of(const Change& purchase) {
+  if (purchase.capacity == Capacity::kOnDemand) return "on-demand";
+  if (purchase.spot_driver) return "all spot";
+  return purchase.on_demand_share > 0
+             ? fmt::format("{:g}% on-demand", 100 * *purchase.on_demand_share)
+             : "spot workers";
 }
 
 // Moves the lever to where a job's own search begins, if the user lets it move.
@@ -63,20 +77,19 @@ bool Menu::withdraw(Option option) {
 description::NamedChange Menu::change_for(Option option) const {
   if (option == kAsItIs || job().is_serverless()) return {};
   if (option == kItsOwn) return own_.value_or(description::NamedChange());
-  const description::SearchSpace& search = job().search;
   auto [size, change] = option == kOnDemandAsLargeAsToday ? description::NamedChange() : resizing_;
   Words parts = {"", size};
-  if (search.varies_purchase()) {
-    const auto [name, purchase] = purchase_for(option, search);
-    parts.front() = name;
-    scenario::levers()[scenario::kPurchase].copy(purchase, change);
-  }
   const scenario::JobAsGiven given{job()};
+  const std::optional<Change> purchase = purchase_for(option, given);
+  if (purchase) {
+    parts.front() = name_of(*purchase);
+    scenario::levers()[scenario::kPurchase].copy(*purchase, change);
+  }
+  const bool brings_spot = change.capacity.value_or(Capacity::kOnDemand) != Capacity::kOnDemand;
   turn_on(scenario::kCompute, given, change);
   if (change.jobs_compute) parts.emplace_back("jobs compute");
   for (const scenario::Lever& lever : scenario::levers()) {
-    if (change.capacity == Capacity::kSpotWithFallback && lever.guards_spot != nullptr &&
-        lever.guards_spot(given))
+    if (brings_spot && lever.guards_spot != nullptr && lever.guards_spot(given))
       turn_on(lever.row, given, change);
   }
   std::erase(parts, "");

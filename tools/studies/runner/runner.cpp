@@ -127,6 +127,8 @@ std::vector<CaseGroup> groups_of(std::span<const scenario::Case> cases, Pairing 
 std::vector<PolicyResult> simulate(std::span<const CaseGroup> groups,
                                    const sim::Execution& execution, const RunListener& listener) {
   std::vector<PolicyResult> results;
+  results.reserve(static_cast<std::size_t>(
+      sum_over(groups, [](const CaseGroup& each) { return each.members.size(); })));
   std::vector<std::size_t> starts;
   std::int64_t first = std::numeric_limits<std::int64_t>::max();
   std::int64_t end = 0;

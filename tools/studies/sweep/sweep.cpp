@@ -206,6 +206,7 @@ StudyResult Sweep::operator()(Runs runs, const sim::Execution& execution,
   if (!result.has_calendar())
     std::erase_if(result.policies,
                   [](const PolicyResult& each) { return each.tallies.runs() == 0; });
+  if (result.policies.empty()) result.policies.shrink_to_fit();
   result.conclude();
   return result;
 }

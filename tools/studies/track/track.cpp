@@ -8,6 +8,7 @@
 #include "scenarios/bills/charges.hpp"
 #include "scenarios/formats/csv_reader.hpp"
 #include "scenarios/formats/figures.hpp"
+#include "scenarios/histories/job_names.hpp"
 #include "sim/intervals.hpp"
 #include "tools/studies/track/commitments.hpp"
 #include "tools/studies/track/sides.hpp"
@@ -146,11 +147,10 @@ class Tracker {
   std::optional<double> growth_of(const BilledJob& job) const {
     std::vector<Point> before;
     std::vector<Point> after;
+    const JobNames names{job.id, job.name};
     for (const InputSize& run : inputs_) {
       const bool is_its_own = std::ranges::any_of(run.names, [&](const std::string& name) {
-        return !name.empty() &&
-               (name == job.id || name == job.name || name.starts_with("job-" + job.id + "-") ||
-                (!folded(name).empty() && folded(name) == folded(job.name)));
+        return names.has(name) || names.owns_cluster(name);
       });
       if (is_its_own && before_.holds(run.start)) before.push_back({run.size, 1});
       if (is_its_own && after_.holds(run.start)) after.push_back({run.size, 1});
@@ -280,10 +280,10 @@ void add_promise(double yearly, Period after, TrackedJob& job) {
 std::optional<Promise::Job> promised_for(const BilledJob& job,
                                          const std::optional<Promise>& promise, Words& matched) {
   if (!promise) return std::nullopt;
+  const JobNames names{job.id, job.name};
   for (const bool is_exact : {true, false}) {
     for (const auto& [name, promised] : promise->jobs) {
-      const bool matches = is_exact ? name == job.name || name == job.id
-                                    : !folded(name).empty() && folded(name) == folded(job.name);
+      const bool matches = is_exact ? names.has_exactly(name) : names.has(name);
       if (!matches || among(matched, name)) continue;
       matched.push_back(name);
       return promised;
@@ -292,13 +292,11 @@ std::optional<Promise::Job> promised_for(const BilledJob& job,
   return std::nullopt;
 }
 
-// A job that is deployed again keeps its name and gets a new id. The bill then adds the id to the
-// name of one of the two.
+// A job that is deployed again keeps its name and gets a new id.
 void join_redeployed_jobs(std::vector<BilledJob>& jobs) {
   for (BilledJob& other : jobs) {
-    if (other.days.empty() || !other.name.ends_with(" " + other.id)) continue;
-    const auto first = std::ranges::find(
-        jobs, other.name.substr(0, other.name.size() - other.id.size() - 1), &BilledJob::name);
+    if (other.days.empty() || other.shares_the_name.empty()) continue;
+    const auto first = std::ranges::find(jobs, other.shares_the_name, &BilledJob::name);
     if (first == jobs.end() || first->days.empty() || first->region != other.region) continue;
     const auto ends_before = [](const BilledJob& one, const BilledJob& next) {
       return one.days.rbegin()->first < next.days.begin()->first;

@@ -144,6 +144,38 @@ TEST(Advice, OnlyTheLaneAndTheFlagAllowASpotDriver) {
   EXPECT_FALSE(allows("{lane: etl, optimize: {spot_driver: true}}"));
 }
 
+TEST_F(Screen, APortfolioMovesOnlyTheLeversThatItMay) {
+  const Lab jobs = on_demand().with(
+      "{policies: null, horizon: {length: 2d}, jobs: {a: {schedule: {every: 1d}}}}");
+  scratch.write("base.json", jobs.with("{optimize: {vary: [base]}}").text());
+  EXPECT_THAT(in_one_line("optimize base.json --runs 20"), HasSubstr("Keep what you have"));
+  scratch.write(
+      "way.json",
+      jobs.with(
+              "{optimize: {vary: [availability]}, cluster: {aws_attributes: {first_on_demand: 3}}}")
+          .text());
+  EXPECT_THAT(in_one_line("optimize way.json --runs 20"), HasSubstr("2 on-demand and 2 spot"));
+}
+
+TEST_F(Screen, ASlipInWhatThePortfolioSaysOfAJobDoesNotDropIt) {
+  scratch.write("jobs.json",
+                R"({"jobs": [{"job_id": 1, "settings": {"name": "a", "tasks": [{"task_key": "t",
+      "new_cluster": {"node_type_id": "m5d.large", "num_workers": 2}}]}}, {"job_id": 2, "settings": {"name": "b",
+      "tasks": [{"task_key": "t", "new_cluster": {"node_type_id": "m5d.large", "num_workers": 2}}]}}]})");
+  scratch.write("runs.csv",
+                "job_name,start_time,end_time\na,2026-02-02 02:00,2026-02-02 02:30\na,2026-02-03 "
+                "02:00,2026-02-03 02:30\n"
+                "b,2026-02-02 02:00,2026-02-02 02:30\nb,2026-02-03 02:00,2026-02-03 02:30\n");
+  scratch.write("p.yaml", "jobs: {a: {cluster: {node_type_id: m5d.larg}}}");
+  const std::string plan = "spotsim plan --jobs jobs.json --history runs.csv --runs 1 ";
+  for (const char* const slip : {"p.yaml", "--set jobs.a.cluster.node_type_id=m5d.larg"}) {
+    const Finished finished = scratch.shell(plan + slip);
+    EXPECT_EQ(finished.status, 2) << slip;
+    EXPECT_THAT(finished.err, HasSubstr("m5d.larg"));
+  }
+  EXPECT_EQ(scratch.shell(plan).status, 0);
+}
+
 TEST_F(Screen, ExplainsARunOnOneScreen) {
   EXPECT_LE(std::ranges::count(out("spotsim explain --runs 100"), '\n'), 32);
   EXPECT_THAT(out("spotsim explain --runs 100 --details"), HasSubstr("The cloud reclaims"));

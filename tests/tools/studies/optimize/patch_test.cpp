@@ -518,7 +518,7 @@ TEST_F(Patches, PutCoreNodesIntoTheTaskGroupOfTheirType) {
   const Json groups = Json::parse(scratch_.read("emr.json"))["Instances"]["InstanceGroups"];
   ASSERT_EQ(groups.size(), 3);
   EXPECT_EQ(groups[2]["InstanceCount"], 7);
-  EXPECT_THAT(scratch_.read("change.md"), HasSubstr("far fewer core nodes"));
+  EXPECT_THAT(scratch_.read("change.md"), HasSubstr("This cuts the core nodes from"));
 }
 
 TEST_F(Patches, AreNotWrittenForLocalMode) {
