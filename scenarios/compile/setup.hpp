@@ -27,6 +27,8 @@ struct Setup {
     kDecommissioning,
     kVolumes,
     kCheckpoints,
+    kDriverPlace,
+    kShufflePlace,
     kAspects
   };
 

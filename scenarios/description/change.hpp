@@ -23,8 +23,6 @@ struct Change {
   std::optional<int> new_pool;
   // Spot is tried for so long.
   std::optional<int> fallback_minutes;
-  // Each group stays all spot or all on-demand.
-  bool keeps_groups_uniform = false;
   // Spot nodes form a group of their own. If this is not set, the platform decides.
   std::optional<bool> has_secondaries;
   // A cluster on pools stays on them, and the pools buy its way.

@@ -118,7 +118,9 @@ struct Cluster {
   std::optional<ExecutorCounts> executors;
   std::optional<Pods> pods;
   bool autoscales = false;
-  bool has_fleets = false;  // Each group has a size of its own, in units.
+  bool has_fleets = false;          // Each group has a size of its own, in units.
+  bool has_uniform_groups = false;  // Its file can make a group only all spot or all on-demand.
+  bool labels_the_driver = false;   // A node label keeps the driver to some of the workers.
   // The availability is as written, and applies to the nodes after the on-demand base.
   Value<std::string> availability;
   Value<int> on_demand_base;  // The driver counts towards it.

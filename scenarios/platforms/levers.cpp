@@ -151,7 +151,7 @@ Changes pool_timeouts(const JobAsGiven& given) {
 Changes fallback_delays(const JobAsGiven& given) {
   const bool can_be_set =
       given.offered.fallback_delay || (given.job.search.levers && given.offered.fallback);
-  return only_if(can_be_set && !given.has_uniform_groups,
+  return only_if(can_be_set && !given.cluster.has_uniform_groups,
                  changes_to(&Change::fallback_minutes, {5, 15, 30}));
 }
 

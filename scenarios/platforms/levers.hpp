@@ -17,7 +17,6 @@ struct JobAsGiven {
   // Its workers are of this type, unless they fall to one of their alternates.
   std::string node_type;
   bool has_alternates = false;
-  bool has_uniform_groups = false;
   // It pays only for the executors that it holds, so Spark's own scaling saves money.
   bool shares_its_hosts = false;
   std::optional<int> least_workers;  // With fewer, a run is clearly slower than today.

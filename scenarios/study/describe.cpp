@@ -211,9 +211,10 @@ class JobReader {
     job_.changes_code = job_.rules.checkpoint.any() &&
                         checkpoint(*settings_.merged) != checkpoint(*settings_.written);
     job_.lane = description::lane_called(root_["lane"].text());
-    if (const auto source = library_.sources.find(settings_.job);
-        !root_["lane"] && source != library_.sources.end() && source->second.job != nullptr) {
-      job_.lane = source->second.job->tagged_lane();
+    if (const spec::Source* const source = library_.source_of(settings_.job)) {
+      if (!root_["lane"] && source->job != nullptr) job_.lane = source->job->tagged_lane();
+      job_.common_cluster.has_uniform_groups =
+          source->cluster != nullptr && source->cluster->has_uniform_groups;
     }
     const Setting search = root_["optimize"];
     job_.search = {list_of<std::string>(search["vary"]),

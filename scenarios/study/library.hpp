@@ -86,6 +86,12 @@ class Library {
   };
   std::map<std::string, RecordedDuration> recorded_durations;
 
+  // Gives the spec of a job, or else the one that --cluster gives to every job, or null.
+  const spec::Source* source_of(const std::string& job) const {
+    const auto found = sources.find(sources.contains(job) ? job : "");
+    return found != sources.end() ? &found->second : nullptr;
+  }
+
   Warnings& warnings;
   std::unordered_set<std::string> used;  // Reading::used collects paths here.
   CompileCache compiled;

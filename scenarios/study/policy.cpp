@@ -62,6 +62,12 @@ Policy Policy::beneath(const Policy& other) const {
   return {other.name, std::make_shared<Json>(std::move(keys))};
 }
 
+Policy Policy::sparing(const Words& jobs) const {
+  Json keys = *patch;
+  for (const std::string& job : jobs) keys.at("jobs").erase(job);
+  return {name, std::make_shared<Json>(std::move(keys)), origins};
+}
+
 Policy policy_of(std::string name, const description::Job& job, const description::Change& change) {
   return {std::move(name), std::make_shared<Json>(keys_for(job, change))};
 }

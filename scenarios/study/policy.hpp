@@ -28,6 +28,8 @@ struct Policy {
   void require_a_place_in_specs() const;
   // Gives it with the other's keys on top, under the other's name.
   Policy beneath(const Policy& other) const;
+  // Gives it without the keys that it has for these jobs of a portfolio.
+  Policy sparing(const Words& jobs) const;
 
   std::string name;
   Keys patch = no_keys();

@@ -105,7 +105,7 @@ std::optional<Policy> with_checkpoints(const Policy& policy, const description::
     change.checkpoint_minutes =
         std::clamp<Millis>(job::undisturbed_duration(compiled.model) / 4 / kMinute, 1, 30);
   }
-  if (job.rules.phases.front().retry.max_retries == 0) change.retries = kRetries;
+  if (job.idempotent && job.rules.phases.front().retry.max_retries == 0) change.retries = kRetries;
   return policy.beneath(policy_of(policy.name, job, change));
 }
 

@@ -69,6 +69,7 @@ class Study {
   int baseline() const { return baseline_; }
   bool has_own_policies() const { return has_own_policies_; }
   void add_policy(Policy policy);
+  void replace_policy(std::size_t place, Policy policy) { policies_.at(place) = std::move(policy); }
   // These are the policies that it would have if it named none.
   std::vector<Policy> standard() const;
   // Leads from the baseline to the policy, by one cause at a time.

@@ -77,6 +77,7 @@ Study study_of(const Request& request, Call& call, Study::Kind kind = Study::Kin
       call.warnings, kind);
   tools::fit_to_recorded_durations(study, call.unwatched());
   tools::keep_far_off_jobs_as_they_are(study, call.unwatched());
+  tools::spare_jobs_that_commitments_cover(study, call.unwatched());
   return study;
 }
 

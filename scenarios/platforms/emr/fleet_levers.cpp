@@ -24,7 +24,7 @@ void set_targets(const description::Cluster& cluster, const description::Change&
   const bool can_add_a_task_fleet =
       role == "core" && !cluster.keys->at("instance_fleets").contains("task");
   const bool splits =
-      (change.keeps_groups_uniform || can_add_a_task_fleet) && on_demand > 0 && spot > 0;
+      (cluster.has_uniform_groups || can_add_a_task_fleet) && on_demand > 0 && spot > 0;
   Json& fleet = fleet_in(fleets, role) = {{"TargetOnDemandCapacity", on_demand},
                                           {"TargetSpotCapacity", splits ? 0 : spot}};
   const auto add_fallback = [&change](Json& on_spot) {
@@ -139,10 +139,10 @@ Json purchase_keys(const description::Job& job, const description::Change& chang
     if (buys) on_demand = std::min(in_whole_nodes(cluster, role, left), total(role));
     if (role == "core" && change.buys() && !change.spot_driver)
       on_demand = std::max(on_demand, std::min(total(role), units_of_a_core_node(cluster)));
-    if (role == "core" && on_demand > 0 && (change.keeps_groups_uniform || protects_hdfs)) {
+    if (role == "core" && on_demand > 0 && (cluster.has_uniform_groups || protects_hdfs)) {
       if (has_twin_of_core(cluster)) {
         moved = total(role) - on_demand;
-      } else if (!change.keeps_groups_uniform && among(roles, "task")) {
+      } else if (!cluster.has_uniform_groups && among(roles, "task")) {
         on_demand = total(role);
       }
     }

@@ -70,6 +70,7 @@ double limit_per_unit(const ClusterKeys& keys, const NodeGroup& core) {
 void read_deploy_mode(const SparkConf& conf, description::Cluster& cluster) {
   if (lower_case(conf["submit.deployMode"].text_or("")) != "cluster") return;
   const std::string label = lower_case(conf["yarn.am.nodeLabelExpression"].text_or(""));
+  cluster.labels_the_driver = !label.empty();
   for (NodeGroup& group : cluster.groups) {
     const bool fits = label == "core"
                           ? group.role == "core"

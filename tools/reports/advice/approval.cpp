@@ -173,8 +173,8 @@ void add_jobs(Sheet& sheet, const Advice& advice, const std::vector<JobChange>& 
       (static_cast<double>(bill.lines.size() + 1) + 0.5 * static_cast<double>(shown));
   if (bill.round(remainder.value) != 0) {
     const bool is_rounding = last > header && std::abs(remainder.value) <= rounding_error;
-    last = sheet.add({is_rounding ? "Rounding" : "Shared",
-                      is_rounding ? "" : "Effects on other jobs",
+    last = sheet.add({is_rounding ? "Rounding" : "Other jobs",
+                      is_rounding ? "" : "Their share of commitments and pools",
                       {},
                       {},
                       {remainder, format_for(bill)}});

@@ -146,7 +146,7 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
   lead.risks.push_back(range_text(advice, saving));
   Words sentences;
   if (saving > 0 && advice.own_outlook() != nullptr && bill.round(bill.allowance) == 0)
-    sentences.emplace_back("Averaged over the likely reclaim rates, the saving is no lower.");
+    sentences.emplace_back("Other reclaim rates were simulated too, and call for no deduction.");
   if (saving < 0 && advice.own_outlook() != nullptr && advice.course.mean().cash > 0)
     sentences.emplace_back("If your reclaim rate is high, it cuts the bill instead.");
   const double avoided =
@@ -311,8 +311,9 @@ std::string losing_jobs_text(const Advice& advice, LeadStyle style) {
     loss -= change.cash_saving;
   }
   if (jobs.empty()) return "";
-  return fmt::format("Leave {} out of the change: on spot, {} would cost about {} a year more.",
-                     some_of(jobs), jobs.size() == 1 ? "it" : "they", bill.text(loss));
+  return fmt::format(
+      "On spot, {} would cost about {} a year more. `spotsim optimize` chooses for each job.",
+      some_of(jobs), bill.text(loss));
 }
 
 Lead reason_to_keep(const Advice& advice, LeadStyle style) {

@@ -301,8 +301,14 @@ Words market_sentences(const Advice& advice) {
   if (!advice.policy().facts.uses_spot || advice.policy().verdict() == Verdict::kMisses ||
       (is_tried && advice.chance_sla_holds > kGoesWithoutSaying))
     return lines;
+  const std::string chance = chance_with_its_article(1 - advice.chance_sla_holds);
+  if (!has_deadlines(advice.policy())) {
+    lines.push_back(fmt::format("There is {} chance that reclaims make too many runs fail{}.",
+                                chance, is_tried ? " after a trial that passed" : ""));
+    return lines;
+  }
   lines.push_back(fmt::format(
-      "There is {} chance that {} {} SLA.", chance_with_its_article(1 - advice.chance_sla_holds),
+      "There is {} chance that {} {} SLA.", chance,
       is_tried ? "the trial passes, but reclaims later break" : "your reclaim rate is too high for",
       outlook->facts.jobs > 1 ? "a job's" : "the"));
   if (advice.action == Action::kChange && advice.chance_sla_holds <= kGoesWithoutSaying)

@@ -131,7 +131,7 @@ std::string remark_on(const PolicyResult& policy, const PolicyResult& today, con
   if (const auto error = new_error(policy, today)) {
     if (error->rule == "spot-driver") return "driver on spot";
     if (error->rule == "on-demand-base") return kLacksABase;
-    return error->rule == "no-fallback" ? "no fallback" : kFailsCheck;
+    return error->rule == "no-fallback" ? "lacks a fallback" : kFailsCheck;
   }
   if (advice.by_condition.size() == 1 && cost_of_a_run(policy) >= cost_of_a_run(advice.policy()) &&
       bill_of_a_run(policy) < (1 - kNearTie) * bill_of_a_run(advice.policy()))
@@ -145,7 +145,7 @@ std::string remark_on(const PolicyResult& policy, const PolicyResult& today, con
   if (policy.verdict() == Verdict::kUndecided && today.verdict() == Verdict::kMisses &&
       advice.policy().verdict() == Verdict::kMeets)
     return kMayBreak;
-  if (policy.facts.setup.lacks_fallback) return "no fallback";
+  if (policy.facts.setup.lacks_fallback) return "lacks a fallback";
   if (policy.facts.changes_code) return "needs new code";
   const double margin = advice.changes() ? kNearTie : policy.facts.min_saving;
   return cost_of_a_run(policy) > (1 - margin) * cost_of_a_run(advice.policy())

@@ -84,8 +84,7 @@ Table time_table(const Explanation& explanation) {
   add("Failed attempts and restarts", explanation.sample[kLostToRestarts]);
   add("Checkpoints", explanation.sample[kLostToCheckpoints]);
   const double knock_on = knock_on_seconds(explanation);
-  add(knock_on > 0 ? "Cores idle while tasks reran" : "Regained by spare cores or a warm start",
-      knock_on);
+  add(knock_on > 0 ? "Cores idle while tasks reran" : "Time won back", knock_on);
   // A retry or a checkpoint of one phase can cut across another that runs beside it.
   const double gap = in_seconds(explanation.outcome.duration - explanation.undisturbed.duration) -
                      explanation.sample[kLost] - knock_on;
@@ -166,8 +165,8 @@ Words setbacks_in(const Explanation& explanation) {
 
 std::string rank_text(std::optional<double> rank) {
   if (!rank) return "";
-  return *rank == 1 ? " No simulated run was worse."
-                    : fmt::format(" {} of the runs were worse.", whole_percent(1 - *rank));
+  if (*rank == 1) return " No simulated run went worse.";
+  return fmt::format(" {:g}% of runs go worse.", 100 * (1 - *rank));
 }
 
 Page first_screen(const Explanation& explanation) {
@@ -177,8 +176,8 @@ Page first_screen(const Explanation& explanation) {
       Heading{fmt::format("{} on {}: one run with the policy {} (run {}, seed {})",
                           explanation.scenario, facts.cluster, explanation.explained.policy,
                           explanation.run, explanation.seed)},
-      Note{explanation.description + rank_text(explanation.rank)},
-      Lead{.text = summary_of(explanation),
+      Note{explanation.description},
+      Lead{.text = summary_of(explanation) + rank_text(explanation.rank),
            .is_bad_news = explanation.outcome.missed,
            .more = setbacks_in(explanation)},
       stages_chart(explanation),

@@ -37,7 +37,7 @@ std::string quota_sentence(const StudyResult& result, std::size_t place) {
                period_of(policy.facts).name);
   if (outfit.on_demand_vcpus_in_a_drought() > outfit.on_demand_vcpus())
     text += fmt::format(
-        " They normally use only {} of those on-demand vCPUs. The rest are for fallback.",
+        " On-demand use usually peaks at {}. The rest is for a day with no spot on sale.",
         grouped(outfit.policy.peak.on_demand.quantile(0.5)));
   return text;
 }

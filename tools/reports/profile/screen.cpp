@@ -253,8 +253,9 @@ class Screen {
     if (job.is_resized()) return std::nullopt;
     if (job.proposal && job.memory.verdict == MemoryVerdict::kShrink) {
       return fmt::format(
-          "{} could do with a heap of {} and today's overhead, but that saves too little on the "
-          "node types that were tried.",
+          "{} needs a heap of only {}, but no node type with less memory saves enough. If you cut "
+          "the "
+          "heap, keep the memory overhead as it is.",
           job.name, spark_size_text(*job.memory.proposed));
     }
     if (job.findings.empty() || &job != shown_.data()) return std::nullopt;

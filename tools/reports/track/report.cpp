@@ -266,7 +266,8 @@ class Writer {
     add(oftener, "There are more runs a day of {}, and each counts towards the saving.");
     add(grown, "The saving allows for the change in data of {}.");
     add(slower,
-        "Runs take longer for {}, and that is charged to the change. If the data grew, add "
+        "Runs take longer for {}, and their extra cost is taken off the saving. If the data grew, "
+        "add "
         "--event-log or --history.");
     if (const double stranded = tracking_.saving.stranded; amount(std::abs(stranded)) != amount(0))
       lines.push_back(

@@ -176,21 +176,17 @@ class EstateSearch {
     std::vector<std::pair<double, double>> ranks(Menu::kOptions);
     for (std::size_t job = 0; job < units_.size(); ++job) {
       if (units_[job] != unit) continue;
-      const bool may_risk_driver = may_have_a_spot_driver(menus_[job].job());
       for (int option = 0; option <= kSafest; ++option) {
         const JobResult& result = tried[option].jobs[job];
         ranks[option].first +=
             std::max(0.0, judged[option].jobs[job].runs.mean(kSlaMissRate) -
                               judged[option].jobs[job].miss_rate_today.value_or(0) -
                               kShareOfAllowedMisses * (1 - result.facts.target));
-        if ((result.facts.spot_driver || option == Menu::kAllSpot) && !may_risk_driver)
-          ranks[option].first += option > 0 ? kForbidden : 1e-9;
-        const auto is_new = [&](const auto& error) {
-          return !tried[0].jobs[job].facts.setup.errors.contains(error.first);
-        };
+        // A hazard of today's setup only makes it lose a tie.
+        if (hazard_in(result.facts, tried[0].jobs[job].facts, menus_[job].job()))
+          ranks[option].first += option == Menu::kAsItIs ? 1e-9 : kForbidden;
         if (ruled_out_.contains({job, option}) ||
-            !menus_[job].offers(static_cast<Menu::Option>(option)) ||
-            std::ranges::any_of(result.facts.setup.errors, is_new))
+            !menus_[job].offers(static_cast<Menu::Option>(option)))
           ranks[option].first = kForbidden;
         const double of_a_run = result.runs.mean(kRiskAdjustedCost) - result.runs.mean(kPoolCost);
         ranks[option].second +=

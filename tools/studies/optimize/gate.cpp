@@ -45,6 +45,16 @@ bool may_have_a_spot_driver(const description::Job& job) {
          (!job.search.varies_purchase() && job.common_cluster.driver_on_demand() == false);
 }
 
+std::optional<std::string> hazard_in(const scenario::Facts& after, const scenario::Facts& today,
+                                     const description::Job& job) {
+  if (after.spot_driver && !may_have_a_spot_driver(job))
+    return "the driver could land on a spot worker; optimize.spot_driver allows that";
+  for (const auto& [rule, message] : after.setup.errors) {
+    if (!today.setup.errors.contains(rule)) return "spotsim check would fail: " + message;
+  }
+  return lack_of_memory(after.memory, today.memory, job.search);
+}
+
 Gate::Gate(const Subject& subject, const scenario::Case& as_given)
     : subject_(subject),
       job_(subject.described),
@@ -112,12 +122,7 @@ std::optional<std::string> Gate::lack_of_pace(const scenario::Case& found) {
 
 std::optional<std::string> Gate::objection_to(const description::Job& job,
                                               const scenario::Case& found) {
-  if (found.facts.spot_driver && !allows_spot_driver_)
-    return "the driver could land on a spot worker; optimize.spot_driver allows that";
-  for (const auto& [rule, message] : found.facts.setup.errors) {
-    if (!today_.setup.errors.contains(rule)) return "spotsim check would fail: " + message;
-  }
-  if (auto lack = lack_of_memory(found.facts.memory, today_.memory, job_.search)) return lack;
+  if (auto hazard = hazard_in(found.facts, today_, job_)) return hazard;
   const scenario::MemoryVerdict& today = today_.memory;
   const bool is_short = !today.failure.empty() || today.spilled > 0 || today.cache_missed > 0 ||
                         sum_over(today.spilled_by_others, std::identity()) > 0;

@@ -21,6 +21,10 @@ std::vector<Millis> run_times_of(const scenario::Case& compiled, double slower =
 // A driver that is on spot may also stay there if no lever can move it.
 bool may_have_a_spot_driver(const description::Job& job);
 
+// Says why no search may lead the job to such a setup, whatever it saves.
+std::optional<std::string> hazard_in(const scenario::Facts& after, const scenario::Facts& today,
+                                     const description::Job& job);
+
 // Decides which policies the search may recommend, and remembers why not.
 class Gate {
  public:

@@ -18,15 +18,8 @@ using scenario::levers;
 scenario::JobAsGiven given_of(const Subject& subject, const job::Model& model,
                               std::optional<int> least_workers) {
   const fleet::Order& order = scenario::main_group(model.jobs.front().clusters.front()).order;
-  const auto& sources = subject.study.library().sources;
-  const auto source = sources.find(subject.entry.name);
-  return {subject.described,
-          model.cloud.offers[order.choices.front().offers.front()].type,
-          order.choices.size() > 1,
-          source != sources.end() && source->second.cluster != nullptr &&
-              source->second.cluster->has_uniform_groups,
-          subject.shares_its_hosts,
-          least_workers};
+  return {subject.described, model.cloud.offers[order.choices.front().offers.front()].type,
+          order.choices.size() > 1, subject.shares_its_hosts, least_workers};
 }
 
 }  // namespace
@@ -114,7 +107,7 @@ std::vector<Space::Point> Space::neighbours(const Point& point) const {
 }
 
 Change Space::change_at(const Point& point) const {
-  Change change{.keeps_groups_uniform = given_.has_uniform_groups};
+  Change change;
   for (std::size_t row = 0; row < levers().size(); ++row) {
     const bool pool_dictates_it =
         row == kTypes && !change.buys() && given_.cluster.groups.back().pool;

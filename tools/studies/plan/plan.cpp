@@ -141,6 +141,34 @@ void keep_far_off_jobs_as_they_are(scenario::Study& study, const sim::Execution&
   }
 }
 
+void spare_jobs_that_commitments_cover(scenario::Study& study, const sim::Execution& execution) {
+  if (!study.has_calendar() || study.has_own_policies() || study.points() > 1) return;
+  const scenario::Case today = study.compile(study.policies()[study.baseline()]);
+  if (today.commitments.empty()) return;
+  for (std::size_t place = 0; place < study.policies().size(); ++place) {
+    const scenario::Policy& whole = study.policies()[place];
+    const std::vector cases = {today, study.compile(whole)};
+    if (static_cast<int>(place) == study.baseline() || !cases[1].facts.uses_spot) continue;
+    const std::vector<PolicyResult> pair = compare(cases, kPilotRuns, execution);
+    if (execution.stopped()) return;
+    Words dearer;
+    bool saves_on_any = false;
+    for (std::size_t job = 0; job < pair[0].jobs.size(); ++job) {
+      const auto& [before, after] = std::tie(pair[0].jobs[job], pair[1].jobs[job]);
+      if (before.facts.uses_spot || !after.facts.uses_spot) continue;
+      const bool saves = bill_beyond_commitments(after) < bill_beyond_commitments(before);
+      saves_on_any = saves_on_any || saves;
+      if (!saves) dearer.push_back(after.name);
+    }
+    if (dearer.empty() || !saves_on_any) continue;
+    // The hours that such a job frees may cover another, so the whole bill decides.
+    scenario::Policy sparing = whole.sparing(dearer);
+    const auto rest = compare(std::vector{study.compile(sparing)}, kPilotRuns, execution);
+    if (!execution.stopped() && bill_of_a_run(rest[0]) < bill_of_a_run(pair[1]))
+      study.replace_policy(place, std::move(sparing));
+  }
+}
+
 // One more unit of cover costs 1 - discount in every hour, and saves 1 in each hour that uses it.
 std::optional<BestCommitment> best_commitment(const PolicyResult& policy,
                                               std::optional<double> share_off) {

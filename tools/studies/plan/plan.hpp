@@ -63,6 +63,10 @@ double simulated_as_billed(const scenario::Match& match, const scenario::Reconci
 constexpr double kFarOff = 0.3;
 void keep_far_off_jobs_as_they_are(scenario::Study& study, const sim::Execution& execution);
 
+// Spot saves nothing on hours that a commitment pays for. So each standard policy spares the jobs
+// that it would make dearer, if it still has others to move.
+void spare_jobs_that_commitments_cover(scenario::Study& study, const sim::Execution& execution);
+
 struct BestCommitment {
   double per_hour = 0;
   double yearly_saving = 0;  // This is against having no commitment.

@@ -98,7 +98,8 @@ Rates LoggedStudy::rates(const Setup& setup) const {
   const double driver = hourly_price(cluster.nodes.groups.front().order, model.cloud);
   if (!cluster.pods) {
     const int cores = setup.peak.cores_per_host * (setup.names_nodes ? units : setup.peak.hosts);
-    return {job_.prices.currency, setup.in_one_process ? 0 : driver, price / cores};
+    return {job_.prices.currency, setup.in_one_process ? 0 : driver, price / cores,
+            model.jobs.front().fee_per_busy_core_hour};
   }
   const double executor = price / units;
   return {job_.prices.currency,
@@ -119,7 +120,9 @@ std::string price_runs(std::vector<Run>& runs, const Words& sets, Warnings& warn
     currency = rates->second->currency;
     const Footprint& used = run.footprint;
     const double per_core_s = rates->second->core / in_seconds(kHour);
-    run.cost = rates->second->driver * in_hours(run.lasted) + per_core_s * used.held_core_s;
+    const double per_busy_core_s = rates->second->busy_core / in_seconds(kHour);
+    run.cost = rates->second->driver * in_hours(run.lasted) + per_core_s * used.held_core_s +
+               per_busy_core_s * used.busy_core_s;
     run.wasted_cost = per_core_s * (used.idle_core_s() + used.failed_core_s());
   }
   return currency;

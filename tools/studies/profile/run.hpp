@@ -54,6 +54,7 @@ struct Rates {
   std::string currency;
   double driver = 0;
   double core = 0;
+  double busy_core = 0;  // Serverless compute charges for a core only while it runs a task.
 };
 
 // Run is one application, as its log shows it.

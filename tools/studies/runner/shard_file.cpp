@@ -100,7 +100,9 @@ void transfer_earlier(auto& archive, scenario::Price& p) {
                                                  : Price::kStated;
 }
 void transfer_earlier(auto& archive, scenario::Setup& s) {
-  archive(s.phrases, s.least_workers, s.most_workers, s.lacks_fallback, s.has_untimed_engine,
+  for (std::string& phrase : std::span(s.phrases).first(scenario::Setup::kDriverPlace))
+    archive(phrase);
+  archive(s.least_workers, s.most_workers, s.lacks_fallback, s.has_untimed_engine,
           s.has_assumed_stages, s.has_unpriced_traffic, s.errors, s.initial_workers, s.speed.factor,
           s.speed.basis);
   if (shard_version >= 6) archive(s.has_hdfs_on_spot);

@@ -176,6 +176,14 @@ TEST_F(Screen, ASlipInWhatThePortfolioSaysOfAJobDoesNotDropIt) {
   EXPECT_EQ(scratch.shell(plan).status, 0);
 }
 
+TEST_F(Screen, NoJobMovesToSpotAtALoss) {
+  const Json advice =
+      Json::parse(out("spotsim roi --runs 10 --format json --bill " +
+                      (source_dir() / "docs/examples/bill").string()))["recommendation"];
+  ASSERT_EQ(advice["changes"].size(), 1);
+  EXPECT_GT(advice["changes"][0]["yearly_cash_saving"], 0);
+}
+
 TEST_F(Screen, ExplainsARunOnOneScreen) {
   EXPECT_LE(std::ranges::count(out("spotsim explain --runs 100"), '\n'), 32);
   EXPECT_THAT(out("spotsim explain --runs 100 --details"), HasSubstr("The cloud reclaims"));

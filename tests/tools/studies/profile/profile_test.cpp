@@ -203,5 +203,16 @@ TEST_F(Profile, RecordedRunsReplayWithinThreePercent) {
   }
 }
 
+TEST(ProfileOfServerless, ARunCostsItsBusyCores) {
+  const Scratch scratch;
+  scratch.write("app", oversized(4));
+  const Finished finished = scratch.shell(
+      "spotsim profile app --format json --set platform.compute=serverless --set "
+      "platform.dbu_price=1 --set platform.serverless_dbu_per_core_hour=3");
+  ASSERT_EQ(finished.status, 0) << finished.err;
+  // Its tasks take four core-hours in all.
+  EXPECT_NEAR(Json::parse(finished.out)["applications"][0]["cost"].get<double>(), 12, 0.01);
+}
+
 }  // namespace
 }  // namespace spotsim::test
