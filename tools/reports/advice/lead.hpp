@@ -19,6 +19,10 @@ Words risk_sentences(const Advice& advice);
 Words trial_sentences(const Advice& advice);
 // Says how likely the advice is to work out, given that the reclaim rate is not known.
 Words market_sentences(const Advice& advice);
+// Begins the lead of advice that changes nothing.
+Lead reason_to_keep(const Advice& advice, LeadStyle style);
+// Gives nothing unless the advice is a change, and a reader would ask about a cheaper one.
+std::string about_the_runner_up(const Advice& advice, LeadStyle style);
 // Gives nothing if the saving is reason enough.
 std::string reason_to_change(const Advice& advice);
 

@@ -1,0 +1,163 @@
+// The sentences of a lead that say why a cheaper choice was not advised.
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "scenarios/formats/figures.hpp"
+#include "tools/reports/advice/lead.hpp"
+#include "tools/reports/advice/words.hpp"
+#include "tools/studies/runner/budget.hpp"
+
+namespace spotsim::tools {
+namespace {
+
+std::string error_text(const NewError& error) {
+  const std::string job = error.job.empty() ? "" : " of " + error.job;
+  if (error.rule == "spot-driver")
+    return fmt::format("it lets the driver{} run on spot, where one reclaim ends the run", job);
+  const std::string subject = error.job.empty() ? "the job" : "the job " + in_quotes(error.job);
+  if (error.rule == "on-demand-base")
+    return subject + " would then have fewer on-demand workers than its lane requires";
+  return fmt::format("{} would then fail `spotsim check`: {}", subject, error.message);
+}
+
+bool is_in_doubt(const PolicyResult& policy, const Advice& advice) {
+  return among({kMayBreak, kLikelyBreaks}, remark_on(policy, advice.today(), advice));
+}
+
+std::string doubt_about(const PolicyResult& policy) {
+  if (!policy.jobs.empty()) return "is not shown to meet the SLA: try more --runs";
+  const double allowed = (1 - policy.facts.target) * static_cast<double>(policy.tallies.runs());
+  return fmt::format(
+      "it comes too near the SLA's limit. With it, {} runs are late or fail, and the limit is {}: "
+      "{}",
+      misses_of(policy), grouped(std::floor(allowed + 1e-6)), more_runs_for(policy));
+}
+
+// Completes the opening, which says how much cheaper the other policy is.
+std::string drawback_of(const PolicyResult& other, const Advice& advice, const std::string& name,
+                        const std::string& opening) {
+  const PolicyResult& today = advice.today();
+  for (std::size_t i = 0; i < other.jobs.size(); ++i) {
+    const JobResult& job = other.jobs[i];
+    if (!is_over_its_sla(job) || is_over_its_sla(today.jobs[i])) continue;
+    return fmt::format("{}, but then {} of the runs of {} are late or fail. Its SLA allows {}.",
+                       opening, whole_percent(job.runs.mean(kSlaMissRate)), job.name,
+                       whole_percent(1 - job.facts.target));
+  }
+  if (other.verdict() == Verdict::kMisses)
+    return fmt::format("{}, but then {} {} {}.", opening, misses_of(other),
+                       other.facts.is_stream ? "periods" : "runs",
+                       other.facts.is_stream ? "fall behind" : "are late or fail");
+  if (risks_memory(other, today)) return opening + ", but the job may then run out of memory.";
+  if (const auto error = new_error(other, today))
+    return fmt::format("{}, but {}.", opening, error_text(*error));
+  if (is_in_doubt(other, advice) ||
+      breaches_of(other, advice.proof) > breaches_of(advice.policy(), advice.proof))
+    return fmt::format("{}, but {}.", opening, doubt_about(other));
+  const std::string& currency = today.facts.currency;
+  const double yearly = kMonthsPerYear * (monthly_bill(today) - monthly_bill(other));
+  return fmt::format(
+      "{}. That does not cover {}the risk that your rate is higher.",
+      yearly > 0 ? fmt::format("{} would save about {} a year at the assumed reclaim rate", name,
+                               rough_money(yearly, currency))
+                 : opening,
+      other.facts.one_off_cost > 0
+          ? fmt::format("its one-off cost of {} and ", money(other.facts.one_off_cost, currency, 0))
+          : "");
+}
+
+std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadStyle style) {
+  const PolicyResult& today = advice.today();
+  const bool brings_spot = !advice.changes() && other.facts.uses_spot && !today.facts.uses_spot;
+  const std::string name = !style.names_the_policy ? "The best change that was found"
+                           : brings_spot ? "Moving to spot (policy " + name_of(other) + ")"
+                                         : "The policy " + name_of(other);
+  const double share =
+      cost_of_a_run(today) > 0 ? 1 - cost_of_a_run(other) / cost_of_a_run(today) : 0;
+  const char* const counting =
+      other.mean(kPenaltyCost) + today.mean(kPenaltyCost) > 0 ? ", with penalties counted" : "";
+  if (other.facts.is_a_what_if)
+    return name + " assumes another market, price or workload, so it is no choice.";
+  if (advice.changes() && share <= 0 && is_in_doubt(other, advice))
+    return fmt::format("{} costs only {} more than today, but {}.", name, whole_percent(-share),
+                       doubt_about(other));
+  if (const auto risk = advice.chance_runner_up_breaks_sla; risk && advice.changes()) {
+    constexpr double kWorthTelling = 0.04;
+    return *risk < kWorthTelling
+               ? name + " is cheaper, but it saves less if your reclaim rate is high."
+               : fmt::format("{} is cheaper, but has {} chance of missing the SLA.", name,
+                             chance_with_its_article(*risk));
+  }
+  const double cash_share = 1 - bill_of_a_run(other) / std::max(1e-12, bill_of_a_run(today));
+  if (share <= today.facts.min_saving && cash_share > today.facts.min_saving) {
+    const Period period = period_of(today.facts);
+    const auto text = [&](double amount) {
+      return rough_money(period.runs * amount, today.facts.currency);
+    };
+    return fmt::format("{} would save about {} {}, but its late runs would add {} in penalties.",
+                       name, text(bill_of_a_run(today) - bill_of_a_run(other)), period.name,
+                       text(other.mean(kPenaltyCost) - today.mean(kPenaltyCost)));
+  }
+  if (share < -kWorthOfAPart && !style.names_the_policy)
+    return "No change that the search tried is both cheaper and safe.";
+  if (share < -kWorthOfAPart)
+    return fmt::format("{} costs {} more{}.", name, whole_percent(-share), counting);
+  if (share <= today.facts.min_saving)
+    return fmt::format("No safe choice saves the {:g}% that makes a change worthwhile{}.",
+                       100 * today.facts.min_saving, counting);
+  const std::string opening =
+      cash_share > 0
+          ? fmt::format("{} costs {} less than today{}", name, whole_percent(cash_share),
+                        advice.own_outlook() != nullptr ? " at the assumed reclaim rate" : "")
+          : fmt::format("{} costs {} less{}", name, whole_percent(share), counting);
+  return drawback_of(other, advice, name, opening);
+}
+
+}  // namespace
+
+Lead reason_to_keep(const Advice& advice, LeadStyle style) {
+  const auto& outlook = advice.outlook;
+  const bool was_tried =
+      outlook && outlook->changes && outlook->facts.uses_spot && !outlook->facts.observed.empty();
+  Lead lead{was_tried ? fmt::format("After {}, go back to {}.",
+                                    counted(outlook->facts.observed.size(), "observed run"),
+                                    name_of(advice.today()))
+                      : "Keep what you have."};
+  if (advice.by_condition.size() == 1 && advice.today().jobs.empty() &&
+      advice.today().verdict() == Verdict::kMisses) {
+    lead.text =
+        "Keep what you have for now. It misses the SLA, and nothing that was compared cures that.";
+    if (style.names_the_policy) lead.more = {"`spotsim optimize` also tries larger clusters."};
+  } else if (advice.by_condition.size() > 1) {
+    lead.more = {"None of the changes is worth making across all the conditions."};
+  } else if (advice.runner_up != nullptr) {
+    lead.more = {why_it_lost(*advice.runner_up, advice, style)};
+    if (!was_tried && remark_on(*advice.runner_up, advice.today(), advice) == kMayBreak) {
+      lead.text = "Keep what you have for now. More runs may show that a cheaper setup is safe.";
+    } else if (style.names_the_policy) {
+      if (!was_tried) lead.text = "Keep what you have for now.";
+      lead.more.front() +=
+          fmt::format(" `spotsim {}` may still find a saving with other sizes or types.",
+                      style.is_yearly ? "roi --optimize" : "optimize");
+    }
+  } else if (!style.names_the_policy) {
+    lead.more = {"No change that the search tried saves enough to be worthwhile."};
+  } else {
+    lead.more = {"No cheaper policy was among those compared."};
+  }
+  return lead;
+}
+
+std::string about_the_runner_up(const Advice& advice, LeadStyle style) {
+  const PolicyResult* const other = advice.runner_up;
+  if (!advice.changes() || other == nullptr || advice.by_condition.size() > 1) return "";
+  const bool needs_explaining =
+      among({kFailsCheck, kLacksABase}, remark_on(*other, advice.today(), advice)) ||
+      is_in_doubt(*other, advice) ||
+      (advice.runner_up_wins_in_the_usual_market &&
+       cost_of_a_run(*other) < cost_of_a_run(advice.policy()));
+  return needs_explaining ? why_it_lost(*other, advice, style) : "";
+}
+
+}  // namespace spotsim::tools
