@@ -74,6 +74,7 @@ Facts facts_of_the_whole(const Case& estate, const Setting& root) {
     if (job.facts.currency != facts.currency) {
       root["prices"]["currency"].fail("must be the same for all jobs, but is not for " + job.name);
     }
+    facts.min_saving = std::min(facts.min_saving, job.facts.min_saving);
     facts.changes_code = facts.changes_code || job.facts.changes_code;
     for (const Price& price : job.facts.prices) add_once(facts.prices, price);
     for (const std::string& term : job.facts.terms) add_once(facts.terms, term);

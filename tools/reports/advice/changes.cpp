@@ -51,7 +51,7 @@ std::vector<JobChange> changes_in(const Advice& advice) {
       if (const int now = before.facts.setup.most_workers;
           now != setup.most_workers &&
           setup.differs(before.facts.setup, scenario::Setup::kWorkerMix))
-        change.phrases.front() += fmt::format(" (there are {} today)", now);
+        change.phrases.front() += fmt::format(" (in place of {})", now);
       changes.push_back(std::move(change));
     } else if (move.is_worth_making) {
       change.phrases = by_its_name;

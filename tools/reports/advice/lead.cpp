@@ -209,7 +209,8 @@ std::string losing_jobs_text(const Advice& advice, LeadStyle style) {
   }
   if (jobs.empty()) return "";
   return fmt::format(
-      "On spot, {} would cost about {} a year more. `spotsim optimize` chooses for each job.",
+      "The policy also moves {} to spot, which loses about {} a year. `spotsim optimize` chooses "
+      "for each job.",
       some_of(jobs), bill.text(loss));
 }
 

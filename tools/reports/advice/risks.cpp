@@ -68,7 +68,8 @@ std::string hdfs_text(const Advice& advice) {
         exposes |= after.setup.has_hdfs_on_spot && !before.setup.has_hdfs_on_spot;
         if (now > 0 && 2 * after.setup.hdfs_nodes <= now)
           cut = fmt::format(
-              "This cuts the core nodes{} from {} to {}. Check that the data in HDFS still fits.",
+              "This cuts the core nodes{} from {} to {}, so HDFS has less room, less speed and "
+              "fewer copies. Keep them if the job uses HDFS.",
               job.empty() ? "" : " of " + job, now, after.setup.hdfs_nodes);
       });
   if (exposes)
@@ -311,6 +312,7 @@ Words market_sentences(const Advice& advice) {
       "There is {} chance that {} {} SLA.", chance,
       is_tried ? "the trial passes, but reclaims later break" : "your reclaim rate is too high for",
       outlook->facts.jobs > 1 ? "a job's" : "the"));
+  if (is_tried) lines.back() += " Revert then too.";
   if (advice.action == Action::kChange && advice.chance_sla_holds <= kGoesWithoutSaying)
     lines.back() += outlook->facts.jobs > 1 ? " Revert any job that starts to miss its SLA."
                                             : " Revert if the job starts to miss it.";

@@ -37,8 +37,8 @@ Page first_screen(const RoiResult& result) {
                                                                : Page{approval.bill_table()});
   Words notes = {basis_of_a_year(advice)};
   for (const Words& more :
-       {main_assumptions(advice),
-        result.sweep.has_calendar() ? coverage_sentences(result.sweep) : result.cautions})
+       {main_assumptions(advice), result.cautions,
+        result.sweep.has_calendar() ? coverage_sentences(result.sweep) : Words()})
     notes.insert(notes.end(), more.begin(), more.end());
   NextSteps next{
       {"--out roi.html or --out roi.xlsx for a page to sign", "--details for the other policies"}};

@@ -301,8 +301,8 @@ class Writer {
   }
 
   static std::string method() {
-    return "The saving is what the later runs would have cost on the earlier cluster, at the later "
-           "prices, less what they did cost. "
+    return "spotsim priced the runs since the change on the old cluster, at current prices, and "
+           "subtracted what you paid. "
            "A bill does not show late or failed runs, so check those before you keep a change.";
   }
 

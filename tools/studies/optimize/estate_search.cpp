@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <ranges>
 #include <set>
 
 #include "scenarios/formats/text.hpp"
 #include "tools/studies/advice/rule.hpp"
+#include "tools/studies/optimize/cautions.hpp"
 #include "tools/studies/optimize/gate.hpp"
 #include "tools/studies/optimize/menu.hpp"
 #include "tools/studies/optimize/optimize.hpp"
@@ -40,7 +42,9 @@ class EstateSearch {
         as_given_(portfolio.compile({"optimized"})) {
     for (const auto& job : portfolio.jobs()) menus_.emplace_back(portfolio, job);
     edits_files_ = !obstacle_to_a_patch(portfolio);
-    score_ = judging_score(menus_.front().job().search, as_given_.facts);
+    // The jobs share one market, so the strictest of them says in which they are judged.
+    for (const Menu& menu : menus_)
+      score_ = std::max(score_, judging_score(menu.job().search, as_given_.facts));
     by_lane_ = *portfolio.options().optimize_per == "lane";
     for (const scenario::JobFacts& job : as_given_.jobs)
       units_.push_back(by_lane_ ? job.lane : job.name);
@@ -130,7 +134,8 @@ class EstateSearch {
         jobs.emplace_back(as_given_.jobs[job].name, *policy);
     }
     const Policy policy = scenario::policy_by_job("optimized", jobs);
-    return menus_.front().job().search.varies_purchase()
+    const auto may_buy = [](const Menu& menu) { return menu.job().search.varies_purchase(); };
+    return std::ranges::any_of(menus_, may_buy)
                ? policy
                : portfolio_.policies()[portfolio_.baseline()].beneath(policy);
   }
@@ -313,6 +318,33 @@ class EstateSearch {
   Words passed_over_;
 };
 
+// Jobs that have the same caution share a sentence.
+Words cautions_for_each_job(const scenario::Study& study, const Policy& policy) {
+  constexpr std::size_t kMostCautions = 3;
+  std::map<std::string, Words> jobs_by_caution;
+  for (const scenario::Study::Job& job : study.jobs()) {
+    const description::Job now = study.describe(job, study.policies()[study.baseline()]);
+    const description::Job after = study.describe(job, policy);
+    if (now.is_serverless() || scenario::setup_of(after).phrases == scenario::setup_of(now).phrases)
+      continue;
+    for (const std::string& caution : cautions_about(after, now, job.layers.logged_cores()))
+      jobs_by_caution[caution].push_back(job.name);
+  }
+  Words cautions;
+  for (const auto& [caution, jobs] : jobs_by_caution) {
+    cautions.push_back(
+        fmt::format("{}{}: {}", jobs.front(),
+                    jobs.size() > 1 ? fmt::format(" and {} more", jobs.size() - 1) : "", caution));
+  }
+  if (const std::size_t all = cautions.size(); all > kMostCautions) {
+    cautions.resize(kMostCautions - 1);
+    cautions.push_back(
+        fmt::format("There are {} more such cautions, so time one real run of each changed job.",
+                    all - cautions.size()));
+  }
+  return cautions;
+}
+
 }  // namespace
 
 void choose_for_each_job(const scenario::Study& study, Runs runs, const sim::Execution& execution,
@@ -358,6 +390,8 @@ void choose_for_each_job(const scenario::Study& study, Runs runs, const sim::Exe
   optimum.advice = adviser_for(study, optimum)
                        .examine(today, changes ? Choice{{&optimum.result(1)}} : today,
                                 Proof::kWaived, execution.part(0.9, 1));
+  if (optimum.advice->changes())
+    optimum.cautions = cautions_for_each_job(study, optimum.finalists[1].policy);
   if (!changes || optimum.advice->changes()) return;
   optimum.best = 0;
   std::ranges::fill(optimum.choices, search.label_of(Picks(1), 0));

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "models/job/undisturbed.hpp"
+#include "sim/lognormal_table.hpp"
 
 namespace spotsim::tools {
 namespace {
@@ -22,14 +23,35 @@ Millis time_limit_of(const job::JobSpec& job) {
 // Policies of one size are moved alike by the luck of their tasks, so it cancels from their saving.
 bool is_plain_beside(const scenario::Case& compiled, const scenario::Case& baseline) {
   const job::JobSpec& job = compiled.model.jobs.front();
-  return !compiled.has_calendar() && !job.stream && job.kinds() == 1 && job.script.empty() &&
-         job.deadline_policy == job::DeadlinePolicy::kNone && !compiled.facts.is_a_what_if &&
-         compiled.facts.setup.size() == baseline.facts.setup.size();
+  return !compiled.has_calendar() && !job.stream && job.kinds() == 1 && job.clusters.size() == 1 &&
+         job.script.empty() && job.deadline_policy == job::DeadlinePolicy::kNone &&
+         !compiled.facts.is_a_what_if && compiled.facts.setup.size() == baseline.facts.setup.size();
+}
+
+// A few runs cannot show a task that straggles only rarely. This gives how much longer the slowest
+// task of a stage is once in 100,000 runs than once in ten.
+double rare_straggle_of(const spark::Workload& workload) {
+  const double noise_variance = -2 * std::log(workload.task_noise_scale());
+  double most = 0;
+  for (const spark::PlannedStage& stage : workload.stages()) {
+    const bool is_recorded = !stage.recorded_ms.empty();
+    const double skew = is_recorded ? 0 : stage.task_time.sigma;
+    const double usual = is_recorded ? static_cast<double>(std::ranges::max(stage.recorded_ms))
+                                     : static_cast<double>(stage.task_time.median);
+    const auto once_in = [&](double runs) {
+      const double score = -sim::normal_quantile(1 / runs / std::max(1, stage.tasks));
+      return usual * std::exp(std::sqrt(skew * skew + noise_variance) * score);
+    };
+    most = std::max(most, once_in(1e5) - once_in(10));
+  }
+  return most;
 }
 
 // Sharing multiplies the variance that the tasks cause. The even steps through the sizes remove
 // over half of the variance that those cause, which must make up for it.
-double most_for_the_means(const job::Spread& spread) {
+double most_for_the_means(const job::Spread& spread, double straggle) {
+  constexpr double kLongestStraggle = 3;  // This is in standard deviations of the sizes.
+  if (straggle > kLongestStraggle * std::sqrt(spread.from_size)) return 1;
   return spread.from_tasks > 0 ? 1 + 0.5 * spread.from_size / spread.from_tasks : kMostAlike;
 }
 
@@ -65,10 +87,11 @@ std::vector<Pilot> pilots_of(std::span<const scenario::Case> cases,
 
 // A miss must come from a reclaim and not from the work alone, and few runs with the same work may
 // meet one. Misses are then as good as independent.
-double most_for_the_misses(const job::JobSpec& job, const Pilot& pilot, const job::Spread& spread) {
+double most_for_the_misses(const job::JobSpec& job, const Pilot& pilot, const job::Spread& spread,
+                           double straggle) {
   constexpr double kUnluckiestTasks = 8;  // These two are in standard deviations.
   constexpr double kLargestSize = 5;
-  const double longest = (static_cast<double>(pilot.longest_calm_run) +
+  const double longest = (static_cast<double>(pilot.longest_calm_run) + straggle +
                           kUnluckiestTasks * std::sqrt(spread.from_tasks)) *
                          job.workload->run_factor(kLargestSize);
   if (longest >= static_cast<double>(time_limit_of(job))) return 1;
@@ -95,11 +118,13 @@ int runs_that_may_share_work(std::span<const scenario::Case> cases, Pairing pair
   for (std::size_t first = 0; first < cases.size(); first += pairing.group) {
     const std::span group = cases.subspan(first, pairing.group);
     const job::Spread spread = job::undisturbed_spread(group[pairing.baseline].model);
-    most = std::min(most, most_for_the_means(spread));
+    const double straggle = rare_straggle_of(*group[pairing.baseline].model.jobs.front().workload);
+    most = std::min(most, most_for_the_means(spread, straggle));
     if (most < 2) return 1;
     const std::vector<Pilot> pilots = pilots_of(group, execution);
     for (std::size_t i = 0; i < group.size(); ++i)
-      most = std::min(most, most_for_the_misses(group[i].model.jobs.front(), pilots[i], spread));
+      most = std::min(
+          most, most_for_the_misses(group[i].model.jobs.front(), pilots[i], spread, straggle));
     if (most < 2 || execution.stopped()) return 1;
   }
   return static_cast<int>(most);

@@ -145,6 +145,15 @@ TEST_F(Screen, NoJobMovesToSpotAtALoss) {
   EXPECT_GT(advice["changes"][0]["yearly_cash_saving"], 0);
 }
 
+TEST_F(Screen, APortfolioHasTheCautionsOfItsJobs) {
+  scratch.write("jobs.json", Lab("[{tasks: 16, task_time: 30min}]", 4)
+                                 .with("{policies: null, horizon: {length: 2d}, jobs: {a: "
+                                       "{schedule: {every: 1d}}}, sla: {deadline: 1h, "
+                                       "target: 50%}, optimize: {vary: [workers], workers: [16]}}")
+                                 .text());
+  EXPECT_THAT(in_one_line("optimize jobs.json --runs 20"), HasSubstr("a: At its largest"));
+}
+
 TEST_F(Screen, ExplainsARunOnOneScreen) {
   EXPECT_LE(std::ranges::count(out("spotsim explain --runs 100"), '\n'), 32);
   EXPECT_THAT(out("spotsim explain --runs 100 --details"), HasSubstr("The cloud reclaims"));

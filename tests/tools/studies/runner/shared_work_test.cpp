@@ -48,6 +48,15 @@ TEST(SharedWork, StopsWhereItWouldWeakenAnIntervalOrAVerdict) {
     EXPECT_EQ(Sharing(calm.with(patch)).alike(), 1) << patch;
 }
 
+// The skewed task outlasts the others in one run of a hundred, which a pilot would not see.
+TEST(SharedWork, StopsForATaskThatOnlyRarelyStraggles) {
+  const Lab hidden =
+      Lab("[{tasks: 1, task_time: {median: 60s, p95: 250s}}, {tasks: 1280, task_time: 20s}]", 8, 8)
+          .with("{workload: {variation: {run: 5%, task: 10%}}}");
+  EXPECT_EQ(Sharing(hidden).alike(), 1);
+  EXPECT_EQ(Sharing(hidden.with("{sla: {deadline: 15min}}")).alike(), 1);
+}
+
 TEST(SharedWork, IntervalsCoverTheClosedForms) {
   constexpr int kSeeds = 100;
   for (const double chance : {0.03, 0.002, 1e-5}) {
