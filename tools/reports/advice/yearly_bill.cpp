@@ -54,9 +54,9 @@ YearlyBill::YearlyBill(const Advice& advice) : currency(advice.today().facts.cur
     after += round(each.after);
   }
   penalties = line("SLA penalties, not on the bill", kPenaltyCost, /*grows_with_runs=*/true);
-  // Like the saving, they are no better than at the assumed rate.
+  // They must have the basis of the saving, or the two could not be added.
   if (round(allowance) == 0) return;
-  penalties.after = std::max(penalties.after, penalties.today - advice.course.mean().penalties);
+  penalties.after = std::max(0.0, penalties.today - advice.course.mean().penalties);
 }
 
 double YearlyBill::round(double amount) const { return rounded_to(amount, decimals); }

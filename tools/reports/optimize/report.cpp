@@ -98,7 +98,7 @@ Words settings_in(const Optimum& optimum) {
   Words lines;
   for (const scenario::ChangedSetting& each : optimum.changed_settings) {
     const std::string line = fmt::format("{}: {}{}{}", each.name, each.after.value_or(kNotSet),
-                                         each.before ? " (now " + *each.before + ")" : "",
+                                         each.before ? " (today " + *each.before + ")" : "",
                                          each.counts_the_driver ? ", counting the driver" : "");
     std::ranges::move(wrapped(line, kTerminalColumns - 2), std::back_inserter(lines));
   }

@@ -296,7 +296,8 @@ class Screen {
     const double wasted =
         sum_over(profile_.runs, [](const Run& run) { return run.wasted_cost.value_or(0); });
     if (cost_ == 0) return "";
-    return fmt::format(" Idle cores and failed work wasted {} of {}.", cash(wasted), cash(cost_));
+    return fmt::format(" Of the {} that these runs cost, {} was wasted.", cash(cost_),
+                       cash(wasted));
   }
 
   std::string notes() const {

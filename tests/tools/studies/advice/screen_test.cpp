@@ -154,6 +154,15 @@ TEST_F(Screen, APortfolioHasTheCautionsOfItsJobs) {
   EXPECT_THAT(in_one_line("optimize jobs.json --runs 20"), HasSubstr("a: At its largest"));
 }
 
+TEST_F(Screen, PenaltiesHaveTheBasisOfTheSaving) {
+  const Json advice = Json::parse(out("spotsim roi --runs 400 --format json"))["recommendation"];
+  const std::string screen = in_one_line("roi --runs 400");
+  const std::string row = "not on the bill $0 $";
+  ASSERT_THAT(screen, HasSubstr(row));
+  EXPECT_NEAR(std::stod(screen.substr(screen.find(row) + row.size())),
+              -advice["yearly_penalties_avoided"]["mean"].get<double>(), 5);
+}
+
 TEST_F(Screen, ExplainsARunOnOneScreen) {
   EXPECT_LE(std::ranges::count(out("spotsim explain --runs 100"), '\n'), 32);
   EXPECT_THAT(out("spotsim explain --runs 100 --details"), HasSubstr("The cloud reclaims"));
