@@ -28,21 +28,28 @@ bool is_plain_beside(const scenario::Case& compiled, const scenario::Case& basel
          !compiled.facts.is_a_what_if && compiled.facts.setup.size() == baseline.facts.setup.size();
 }
 
-// A few runs cannot show a task that straggles only rarely. This gives how much longer the slowest
-// task of a stage is once in 100,000 runs than once in ten.
+// Gives how much longer the longest of so many lognormal times is once in 100,000 runs than once
+// in ten.
+double rare_excess_of(spark::Spread time, int draws) {
+  const auto once_in = [&](double runs) {
+    const double score = -sim::normal_quantile(1 / runs / std::max(1, draws));
+    return static_cast<double>(time.median) * std::exp(time.sigma * score);
+  };
+  return once_in(1e5) - once_in(10);
+}
+
+// A few runs cannot show a task or a pause that is only rarely long. Those are all the times that
+// runs with the same work have in common, besides their size.
 double rare_straggle_of(const spark::Workload& workload) {
-  const double noise_variance = -2 * std::log(workload.task_noise_scale());
+  const double noise = std::sqrt(-2 * std::log(workload.task_noise_scale()));
   double most = 0;
   for (const spark::PlannedStage& stage : workload.stages()) {
-    const bool is_recorded = !stage.recorded_ms.empty();
-    const double skew = is_recorded ? 0 : stage.task_time.sigma;
-    const double usual = is_recorded ? static_cast<double>(std::ranges::max(stage.recorded_ms))
-                                     : static_cast<double>(stage.task_time.median);
-    const auto once_in = [&](double runs) {
-      const double score = -sim::normal_quantile(1 / runs / std::max(1, stage.tasks));
-      return usual * std::exp(std::sqrt(skew * skew + noise_variance) * score);
-    };
-    most = std::max(most, once_in(1e5) - once_in(10));
+    spark::Spread task = stage.recorded_ms.empty()
+                             ? stage.task_time
+                             : spark::Spread{std::ranges::max(stage.recorded_ms)};
+    task.sigma = sim::in_quadrature(task.sigma, noise);
+    most =
+        std::max({most, rare_excess_of(task, stage.tasks), rare_excess_of(stage.driver_time, 1)});
   }
   return most;
 }

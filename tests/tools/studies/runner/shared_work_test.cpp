@@ -57,6 +57,18 @@ TEST(SharedWork, StopsForATaskThatOnlyRarelyStraggles) {
   EXPECT_EQ(Sharing(hidden.with("{sla: {deadline: 15min}}")).alike(), 1);
 }
 
+TEST(SharedWork, StopsForAPauseThatIsOnlyRarelyLong) {
+  // The stage's name keys the pilot's draws.
+  for (const std::string name : {"a", "b", "c", "d", "e", "f"}) {
+    const Lab pausing =
+        Lab("[{name: " + name +
+                ", tasks: 256, task_time: 10s, think_time: {median: 1s, p95: 40s}}]",
+            2, 8)
+            .with("{workload: {variation: {run: 15%, task: 10%}}}");
+    EXPECT_EQ(Sharing(pausing).alike(), 1) << name;
+  }
+}
+
 TEST(SharedWork, IntervalsCoverTheClosedForms) {
   constexpr int kSeeds = 100;
   for (const double chance : {0.03, 0.002, 1e-5}) {
