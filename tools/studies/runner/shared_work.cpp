@@ -12,10 +12,17 @@ namespace {
 
 constexpr int kMostAlike = 8;
 constexpr int kPilotRuns = 96;
+constexpr double kLargestSize = 5;  // This is in standard deviations.
 
-// No run may last longer without being late, or cut short.
-Millis time_limit_of(const job::JobSpec& job) {
+// No run may last longer without being late, cut short, or sure to lose its nodes.
+Millis time_limit_of(const job::Model& model) {
+  const job::JobSpec& job = model.jobs.front();
   Millis limit = std::min({job.deadline, job.timeout, job.give_up_after});
+  for (const market::OfferSpec& offer : model.cloud.offers) {
+    limit = std::min(limit, offer.region->max_lifetime);
+    for (const market::Period& drought : offer.region->droughts)
+      limit = std::min(limit, drought.start);
+  }
   for (const job::PhaseSpec& phase : job.phases) limit = std::min(limit, phase.retry.timeout);
   return limit;
 }
@@ -62,7 +69,8 @@ double most_for_the_means(const job::Spread& spread, double straggle) {
   return spread.from_tasks > 0 ? 1 + 0.5 * spread.from_size / spread.from_tasks : kMostAlike;
 }
 
-// Pilot holds what a few runs of the usual size show of one case.
+// Pilot holds what a few of the largest runs show of one case. They meet the most, also where the
+// hazard rises with a node's age.
 struct Pilot {
   int disturbed = 0;
   Millis longest_calm_run = 0;
@@ -70,15 +78,17 @@ struct Pilot {
 
 std::vector<Pilot> pilots_of(std::span<const scenario::Case> cases,
                              const sim::Execution& execution) {
-  std::vector<scenario::Case> usual(cases.begin(), cases.end());
-  for (scenario::Case& each : usual) {
+  std::vector<scenario::Case> largest(cases.begin(), cases.end());
+  for (scenario::Case& each : largest) {
     each.model.runs_with_the_same_work = kPilotRuns;
-    each.model.jobs.front().varies_by_run = each.measures_delay = false;
+    job::JobSpec& job = each.model.jobs.front();
+    job.varies_by_run = each.measures_delay = false;
+    job.clusters.front().slow_down(job.workload->run_factor(kLargestSize));
     each.facts.month = {};
   }
   std::vector<Pilot> pilots(cases.size());
   // The seed is fixed because the answer belongs to the scenario.
-  simulate(groups_of(usual, {static_cast<int>(usual.size())}, {.seed = 0, .count = kPilotRuns}),
+  simulate(groups_of(largest, {static_cast<int>(largest.size())}, {.seed = 0, .count = kPilotRuns}),
            {execution.threads, execution.stop},
            [&](std::size_t index, std::int64_t /*run*/, std::span<const Sample> samples) {
              const auto& values = samples.front().values;
@@ -94,14 +104,14 @@ std::vector<Pilot> pilots_of(std::span<const scenario::Case> cases,
 
 // A miss must come from a reclaim and not from the work alone, and few runs with the same work may
 // meet one. Misses are then as good as independent.
-double most_for_the_misses(const job::JobSpec& job, const Pilot& pilot, const job::Spread& spread,
+double most_for_the_misses(const job::Model& model, const Pilot& pilot, const job::Spread& spread,
                            double straggle) {
-  constexpr double kUnluckiestTasks = 8;  // These two are in standard deviations.
-  constexpr double kLargestSize = 5;
+  constexpr double kUnluckiestTasks = 8;  // This is in standard deviations.
+  // The pilot slows only the tasks, so the whole time is scaled once more.
   const double longest = (static_cast<double>(pilot.longest_calm_run) + straggle +
                           kUnluckiestTasks * std::sqrt(spread.from_tasks)) *
-                         job.workload->run_factor(kLargestSize);
-  if (longest >= static_cast<double>(time_limit_of(job))) return 1;
+                         model.jobs.front().workload->run_factor(kLargestSize);
+  if (longest >= static_cast<double>(time_limit_of(model))) return 1;
   return 1.0 * kPilotRuns / std::max(1, pilot.disturbed);
 }
 
@@ -130,8 +140,7 @@ int runs_that_may_share_work(std::span<const scenario::Case> cases, Pairing pair
     if (most < 2) return 1;
     const std::vector<Pilot> pilots = pilots_of(group, execution);
     for (std::size_t i = 0; i < group.size(); ++i)
-      most = std::min(
-          most, most_for_the_misses(group[i].model.jobs.front(), pilots[i], spread, straggle));
+      most = std::min(most, most_for_the_misses(group[i].model, pilots[i], spread, straggle));
     if (most < 2 || execution.stopped()) return 1;
   }
   return static_cast<int>(most);

@@ -43,7 +43,9 @@ TEST(SharedWork, StopsWhereItWouldWeakenAnIntervalOrAVerdict) {
   EXPECT_EQ(Sharing(calm.with("{sla: {deadline: 2h}}")).alike(), 8);
   for (const char* const patch :
        {"{sla: {deadline: 70min}}", "{job: {timeout_seconds: 4200}}",
-        "{workload: {variation: {run: 0}}}", "{market: {reclaim_rate: 50%/hour}}",
+        "{workload: {variation: {run: 0}}}", "{market: {max_lifetime: 70min}}",
+        "{market: {by_age: [{from: 0s, factor: 1}, {from: 66min, factor: 1000}]}}",
+        "{market: {reclaim_rate: 50%/hour}}",
         "{policies: [{name: one}, {name: two, cluster: {num_workers: 2}}]}"})
     EXPECT_EQ(Sharing(calm.with(patch)).alike(), 1) << patch;
 }
