@@ -14,10 +14,10 @@ constexpr int kMostAlike = 8;
 constexpr int kPilotRuns = 96;
 constexpr double kLargestSize = 5;  // This is in standard deviations.
 
-// No run may last longer without being late, cut short, or sure to lose its nodes.
+// No run may last longer without being cut short, or sure to lose its nodes.
 Millis time_limit_of(const job::Model& model) {
   const job::JobSpec& job = model.jobs.front();
-  Millis limit = std::min({job.deadline, job.timeout, job.give_up_after});
+  Millis limit = std::min(job.timeout, job.give_up_after);
   for (const market::OfferSpec& offer : model.cloud.offers) {
     limit = std::min(limit, offer.region->max_lifetime);
     for (const market::Period& drought : offer.region->droughts)
@@ -28,11 +28,13 @@ Millis time_limit_of(const job::Model& model) {
 }
 
 // Policies of one size are moved alike by the luck of their tasks, so it cancels from their saving.
+// Lateness depends on the work more than anything else does, so a deadline is judged on plain runs.
 bool is_plain_beside(const scenario::Case& compiled, const scenario::Case& baseline) {
   const job::JobSpec& job = compiled.model.jobs.front();
-  return !compiled.has_calendar() && !job.stream && job.kinds() == 1 && job.clusters.size() == 1 &&
-         job.script.empty() && job.deadline_policy == job::DeadlinePolicy::kNone &&
-         !compiled.facts.is_a_what_if && compiled.facts.setup.size() == baseline.facts.setup.size();
+  return !compiled.has_calendar() && !job.stream && job.deadline == kNever && job.kinds() == 1 &&
+         job.clusters.size() == 1 && job.script.empty() &&
+         job.deadline_policy == job::DeadlinePolicy::kNone && !compiled.facts.is_a_what_if &&
+         compiled.facts.setup.size() == baseline.facts.setup.size();
 }
 
 // Gives how much longer the longest of so many lognormal times is once in 100,000 runs than once

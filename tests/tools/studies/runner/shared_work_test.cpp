@@ -40,9 +40,8 @@ class Sharing {
 TEST(SharedWork, StopsWhereItWouldWeakenAnIntervalOrAVerdict) {
   const Lab calm = an_hour("1%");
   EXPECT_EQ(Sharing(calm).alike(), 8);
-  EXPECT_EQ(Sharing(calm.with("{sla: {deadline: 2h}}")).alike(), 8);
   for (const char* const patch :
-       {"{sla: {deadline: 70min}}", "{job: {timeout_seconds: 4200}}",
+       {"{sla: {deadline: 9h}}", "{job: {timeout_seconds: 4200}}",
         "{workload: {variation: {run: 0}}}", "{market: {max_lifetime: 70min}}",
         "{market: {by_age: [{from: 0s, factor: 1}, {from: 66min, factor: 1000}]}}",
         "{market: {reclaim_rate: 50%/hour}}",
@@ -56,7 +55,6 @@ TEST(SharedWork, StopsForATaskThatOnlyRarelyStraggles) {
       Lab("[{tasks: 1, task_time: {median: 60s, p95: 250s}}, {tasks: 1280, task_time: 20s}]", 8, 8)
           .with("{workload: {variation: {run: 5%, task: 10%}}}");
   EXPECT_EQ(Sharing(hidden).alike(), 1);
-  EXPECT_EQ(Sharing(hidden.with("{sla: {deadline: 15min}}")).alike(), 1);
 }
 
 TEST(SharedWork, StopsForAPauseThatIsOnlyRarelyLong) {
