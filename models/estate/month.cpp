@@ -60,18 +60,22 @@ MonthPlan plan_a_month(const job::Model& model, double runs_per_month) {
     pool_lingers = std::max(pool_lingers, pool.idle_timeout);
   if (!stays_up && cluster_lingers == 0 && model.cloud.pools.empty()) return {};
 
+  // Runs vary, and are shorter on a cluster that is up. So only the time-out can show for certain
+  // that the cluster never stops.
+  const double period = kHoursPerMonth / runs_per_month;
+  stays_up = stays_up || in_hours(cluster_lingers) >= period;
   if (stays_up && has_one_cluster_of_fixed_size(job)) return {CalendarLines::kAll};
 
-  const double period = kHoursPerMonth / runs_per_month;
   const double takes = job.stream && stays_up ? 0 : in_hours(job::undisturbed_duration(model));
-  stays_up = stays_up || (cluster_lingers > 0 && takes + in_hours(cluster_lingers) >= period);
+  const bool may_stay_up =
+      stays_up || (cluster_lingers > 0 && takes + in_hours(cluster_lingers) >= period);
   const double traces_last = kLongRun * takes + in_hours(cluster_lingers + pool_lingers);
-  const bool runs_meet = stays_up || traces_last > period;
+  const bool runs_meet = may_stay_up || traces_last > period;
   if (!runs_meet && model.cloud.pools.empty()) return {};
 
   MonthPlan plan{runs_meet ? CalendarLines::kAll : CalendarLines::kPools};
-  if (runs_per_month == 0 || (stays_up && has_one_cluster_of_fixed_size(job))) return plan;
-  const bool drifts = stays_up && std::ranges::any_of(job.clusters, can_fall_back);
+  if (runs_per_month == 0) return plan;
+  const bool drifts = may_stay_up && std::ranges::any_of(job.clusters, can_fall_back);
   const double wanted =
       drifts ? runs_per_month : std::max(kFewestRuns, kTurns * traces_last / period);
   const double affordable =

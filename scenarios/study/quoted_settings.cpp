@@ -46,11 +46,14 @@ std::vector<ChangedSetting> settings_changed(const Study& study, const Policy* b
   for (const auto& [path, text] : texts_by_path(keys_to_quote(study, study.settings(job, after))))
     by_path[path].after = text;
 
+  const auto written = texts_by_path(keys_to_quote(study, study.settings(job).as_in_the_files()));
   const Value<int> base = study.describe(job, after).common_cluster.on_demand_base;
   constexpr std::string_view kOfTheCluster = "cluster.";
   std::vector<ChangedSetting> changed;
   for (auto& [path, setting] : by_path) {
-    if (setting.before == setting.after) continue;
+    // Today's policy may spell out a zero that the user never wrote.
+    const bool drops_a_zero = !setting.after && setting.before == "0" && !written.contains(path);
+    if (setting.before == setting.after || drops_a_zero) continue;
     setting.name = path.substr(path.starts_with(kOfTheCluster) ? kOfTheCluster.size() : 0);
     setting.counts_the_driver = base.value_or(0) > 0 && path == base.path();
     changed.push_back(std::move(setting));

@@ -13,7 +13,7 @@ constexpr Offered kWithPatch = {.xlsx = true, .patch = true, .details = true};
 Flags scenario_flags() {
   return {{"event-log", "PATH", "Take the workload from a Spark event log, file or folder.", true},
           {"cluster", "PATH",
-           "Take the cluster from a spec, a bundle, a manifest or a saved command.", true},
+           "Take the cluster from a spec, a bundle, a manifest or a spark-submit script.", true},
           {"target", "NAME", "A bundle's target, or a dbx environment."},
           {"job", "NAME", "One job of the spec, by its key, name or id."},
           {"var", "K=V", "Set a variable of a bundle, a script or a template.", true},

@@ -50,14 +50,6 @@ int units_of_a_core_node(const description::Cluster& cluster) {
   return std::ranges::max(core->choices, {}, &description::NodeChoice::weight).weight;
 }
 
-bool has_twin_of_core(const description::Cluster& cluster) {
-  const NodeGroup* const core = find_by(cluster.groups, "core", &NodeGroup::role);
-  const NodeGroup* const task = find_by(cluster.groups, "task", &NodeGroup::role);
-  return task != nullptr && *task->choices.front().type == *core->choices.front().type &&
-         task->choices.front().disks == core->choices.front().disks &&
-         task->choices.front().weight == core->choices.front().weight;
-}
-
 // EMR launches whole nodes, so a target between two counts would only mislead.
 int in_whole_nodes(const description::Cluster& cluster, const std::string& role, int units) {
   const auto [light, heavy] =
@@ -109,7 +101,8 @@ std::pair<int, int> units_of(const description::Cluster& cluster, const std::str
 // On-demand units go to the core fleet first. If the base stays as it is, spot takes the task
 // nodes, or else the core. One core node stays on-demand, since EMR ends a cluster that loses all.
 // A core fleet that has no spot today gets none: Spark keeps its own jars in HDFS, and the model
-// does not count their loss.
+// does not count their loss. Whoever has task nodes has sized the core for HDFS, so it keeps its
+// share.
 Json purchase_keys(const description::Job& job, const description::Change& change) {
   const description::Cluster& cluster = job.common_cluster;
 
@@ -132,22 +125,17 @@ Json purchase_keys(const description::Job& job, const description::Change& chang
     if (units > 0) set_targets(cluster, change, role, {on_demand, units - on_demand}, fleets);
   };
   const bool protects_hdfs = change.buys() && units_of(cluster, "core").second == 0;
-  int moved = 0;  // So many core nodes join a task group of their own type.
   for (const std::string& role : roles) {
     const bool is_after_base = role != "core" || roles.size() == 1;
     int on_demand = change.capacity && is_after_base ? 0 : units_of(cluster, role, size).first;
     if (buys) on_demand = std::min(in_whole_nodes(cluster, role, left), total(role));
     if (role == "core" && change.buys() && !change.spot_driver)
       on_demand = std::max(on_demand, std::min(total(role), units_of_a_core_node(cluster)));
-    if (role == "core" && on_demand > 0 && (cluster.has_uniform_groups || protects_hdfs)) {
-      if (has_twin_of_core(cluster)) {
-        moved = total(role) - on_demand;
-      } else if (!cluster.has_uniform_groups && among(roles, "task")) {
-        on_demand = total(role);
-      }
-    }
+    if (role == "core" && on_demand > 0 && among(roles, "task") &&
+        (cluster.has_uniform_groups || protects_hdfs))
+      on_demand = total(role);
     left = std::max(0, left - on_demand);
-    set(role, on_demand, total(role) + (role == "core" ? -moved : role == "task" ? moved : 0));
+    set(role, on_demand, total(role));
   }
   const int masters = std::max(1, cluster.driver().units);
   if (buys) set("master", change.spot_driver ? 0 : masters, masters);

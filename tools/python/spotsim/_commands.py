@@ -47,7 +47,7 @@ def sweep(
     Args:
         scenario: A file or a dict. With no input at all, it is the built-in example.
         event_log: Take the workload from a Spark event log, file or folder.
-        cluster: Take the cluster from a spec, a bundle, a manifest or a saved command.
+        cluster: Take the cluster from a spec, a bundle, a manifest or a spark-submit script.
         target: A bundle's target, or a dbx environment.
         job: One job of the spec, by its key, name or id.
         var: Set a variable of a bundle, a script or a template.
@@ -115,7 +115,7 @@ def explain(
         run: A run's number, or worst for the slowest run. Default: p95, which 5% of runs
             exceed.
         event_log: Take the workload from a Spark event log, file or folder.
-        cluster: Take the cluster from a spec, a bundle, a manifest or a saved command.
+        cluster: Take the cluster from a spec, a bundle, a manifest or a spark-submit script.
         target: A bundle's target, or a dbx environment.
         job: One job of the spec, by its key, name or id.
         var: Set a variable of a bundle, a script or a template.
@@ -295,7 +295,7 @@ def optimize(
     Args:
         scenario: A file or a dict. With no input at all, it is the built-in example.
         event_log: Take the workload from a Spark event log, file or folder.
-        cluster: Take the cluster from a spec, a bundle, a manifest or a saved command.
+        cluster: Take the cluster from a spec, a bundle, a manifest or a spark-submit script.
         target: A bundle's target, or a dbx environment.
         job: One job of the spec, by its key, name or id.
         var: Set a variable of a bundle, a script or a template.
@@ -359,7 +359,7 @@ def roi(
         scenario: A file or a dict. With no input at all, it is the built-in example.
         optimize: Search as `optimize` does, and recommend its winner.
         event_log: Take the workload from a Spark event log, file or folder.
-        cluster: Take the cluster from a spec, a bundle, a manifest or a saved command.
+        cluster: Take the cluster from a spec, a bundle, a manifest or a spark-submit script.
         target: A bundle's target, or a dbx environment.
         job: One job of the spec, by its key, name or id.
         var: Set a variable of a bundle, a script or a template.
@@ -433,7 +433,7 @@ def plan(
         dag: Order the jobs by an Airflow DAG: the answer to GET /dags/{dag_id}/tasks.
         save: Also write the jobs to a portfolio file that you can edit.
         event_log: Take the workload from a Spark event log, file or folder.
-        cluster: Take the cluster from a spec, a bundle, a manifest or a saved command.
+        cluster: Take the cluster from a spec, a bundle, a manifest or a spark-submit script.
         target: A bundle's target, or a dbx environment.
         job: One job of the spec, by its key, name or id.
         var: Set a variable of a bundle, a script or a template.

@@ -28,8 +28,8 @@ Format format_for(const YearlyBill& bill) {
 }
 
 std::string allowance_label(const Advice& advice) {
-  return advice.by_condition.size() > 1 ? "Allowance for the other conditions"
-                                        : "Allowance for the risk of more reclaims";
+  return advice.by_condition.size() > 1 ? "Deduction for the other conditions"
+                                        : "Deduction in case the rate is higher";
 }
 
 // Writes the bill as formulas of a sheet of inputs, which holds the simulated figures.
@@ -288,6 +288,12 @@ Page Approval::job_table() const {
   }
   // Its cells wrap, since a change that is cut short cannot be made.
   table.spare_columns = {"Slow runs finish", title_of_misses(advice_)};
+  const auto adds_misses = [](const JobChange& each) {
+    return rounded_to(each.added_misses, 1) != 0;
+  };
+  if (const auto column = std::ranges::find(table.header, title_of_misses(advice_));
+      std::ranges::none_of(changes, adds_misses))
+    table.drop_column(column - table.header.begin());
   Page page = {std::move(table)};
   if (!common.empty())
     page.emplace_back(Note{fmt::format("Each of these jobs also gets {}.", listed(common))});

@@ -30,8 +30,8 @@ std::string prices_text(const PolicyResult& policy) {
   }
   // The list gives only what nothing else does.
   std::ranges::stable_partition(kinds, [](const std::string& each) { return each != kListPrices; });
-  std::string text =
-      kinds.empty() ? "estimated prices" : fmt::format("{}", fmt::join(kinds, ", or else "));
+  std::string text = kinds.empty() ? "estimated prices" : listed(kinds);
+  if (kinds.size() > 1 && kinds.back() == kListPrices) text += " for the rest";
   if (const scenario::Cloud* const cloud = scenario::find_cloud(policy.facts.cloud);
       cloud != nullptr && policy.facts.jobs == 0 && kinds.size() == 1)
     text +=
@@ -78,7 +78,7 @@ std::string prices_and_market(const Advice& advice, const std::vector<const Poli
   if (!std::ranges::all_of(advice.by_condition, has_that_market)) return prices + ".";
   if (const Outlook* const outlook = advice.own_outlook()) {
     return fmt::format(
-        "{}, and that {} are reclaimed each hour. {} between {} and {}.{}", prices, rate,
+        "{}. It assumes that {} are reclaimed each hour. {} between {} and {}.{}", prices, rate,
         facts.market_is_measured ? "That rate was measured, but can drift"
                                  : "Your real rate is unknown, but probably",
         rough_rate(outlook->landmarks[0].hazard_per_hour),
@@ -95,7 +95,7 @@ void add_what_changes_assume(const Facts& after, const Facts& before, Words& lin
   const Setup& setup = after.setup;
   if (setup.differs(before.setup, Setup::kEngine) &&
       (setup.has_untimed_engine || before.setup.has_untimed_engine)) {
-    add_once(lines, std::string("Tasks are taken to be as fast without Photon as with it. Time a "
+    add_once(lines, std::string("Tasks are assumed to be as fast without Photon as with it. Time a "
                                 "run, and set platform.photon_speedup."));
   }
   if (setup.differs(before.setup, Setup::kPool) && setup.lacks[Setup::kPool])
@@ -104,7 +104,7 @@ void add_what_changes_assume(const Facts& after, const Facts& before, Words& lin
   if (!after.memory.doubt.empty()) add_once(lines, after.memory.doubt);
   if (!setup.differs(before.setup, Setup::kNodeTypes)) return;
   if (setup.speed.basis == scenario::Speed::kUnknown)
-    add_once(lines, std::string("The new node types are taken to be as fast as today's."));
+    add_once(lines, std::string("The new node types are assumed to be as fast as today's."));
   if (setup.speed.basis == scenario::Speed::kBenchmark)
     add_once(lines, std::string("The speed of the new processors is estimated from a public "
                                 "benchmark, so time one real run."));
@@ -131,10 +131,10 @@ void add_what_jobs_assume(const Advice& advice, Words& lines) {
       });
   const Facts& facts = advice.policy().facts;
   if (assumed > 0) {
-    lines.push_back(facts.jobs == 0
-                        ? "There is no event log, so the job's stages are assumed."
-                        : fmt::format("The stages of {} are assumed, for lack of event logs.",
-                                      counted(assumed, "job")));
+    lines.push_back(facts.jobs == 0 ? "There is no event log, so the job's stages are assumed."
+                    : assumed == 1  ? "One job has no event log, so its stages are assumed."
+                                    : grouped(assumed) +
+                                         " jobs have no event log, so their stages are assumed.");
   }
   if (has_unpriced_traffic)
     lines.emplace_back("Shuffle traffic between zones is left out: only a log shows its size.");
@@ -144,14 +144,16 @@ void add_what_jobs_assume(const Advice& advice, Words& lines) {
         fmt::format("Moving shuffle data makes up {} of today's bill.", whole_percent(share)));
   if (facts.jobs == 0 && !facts.can_be_late())
     lines.emplace_back("There is no deadline, so no run counts as late.");
-  if (facts.jobs > 0 && never_late > 0)
-    lines.push_back(
-        fmt::format("For {} with no deadline, no run counts as late.", counted(never_late, "job")));
+  // If none has a deadline, the lead says so.
+  if (never_late > 0 && never_late < facts.jobs)
+    lines.push_back(never_late == 1
+                        ? "One job has no deadline, so it is never late."
+                        : grouped(never_late) + " jobs have no deadline, so they are never late.");
   if (adds_retries) lines.emplace_back("A job that is retried must be safe to run twice.");
   lines.insert(lines.end(), indeterminate.begin(), indeterminate.end());
   if (is_all_on_a_calendar(advice.policy()) && facts.uses_spot)
     lines.emplace_back(
-        "The cluster is taken to restart monthly. Until then, a node that falls back stays "
+        "The cluster is assumed to restart monthly. Until then, a node that falls back stays "
         "on-demand.");
   if (facts.is_dated) lines.emplace_back("The policy's dates count once in a year.");
 }
@@ -216,7 +218,9 @@ Words main_assumptions(const Advice& advice, std::vector<const PolicyResult*> sh
     lines.push_back(fmt::format("Your bill has no spot price for {}, so the built-in one is used.",
                                 some_of(types)));
   if (!estimates.empty())
-    lines.push_back(fmt::format("spotsim estimated the price of {}.", some_of(estimates)));
+    lines.push_back(estimates.size() == 1
+                        ? fmt::format("The price of {} is an estimate.", estimates.front())
+                        : fmt::format("These prices are estimates: {}.", some_of(estimates, 2)));
   for (const PolicyResult* const policy : shown) {
     for_each_job(*policy, advice.today(),
                  [&](const auto& /*job*/, const Facts& after, const Facts& before) {
@@ -234,8 +238,12 @@ std::string basis_of_a_year(const Advice& advice) {
   if (facts.is_stream && is_all_on_a_calendar(advice.today()))
     return "The stream runs all the time.";
   const double runs = facts.runs_per_month;
+  if (facts.is_stream)
+    return fmt::format(
+        "The stream starts on a new cluster {} times a month (finance.runs_per_month).",
+        grouped(runs));
   if (constexpr double kByDefault = 30; runs == kByDefault)
-    return "The job is taken to run 30 times a month (finance.runs_per_month).";
+    return "The job is assumed to run 30 times a month (finance.runs_per_month).";
   return fmt::format("The job runs {} times a month.",
                      grouped(runs, runs < 100 && runs != std::round(runs) ? 1 : 0));
 }

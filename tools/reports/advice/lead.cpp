@@ -46,7 +46,8 @@ std::string order_text(const Advice& advice, LeadStyle style) {
   }
   const std::size_t changed = changes_in(advice).size();
   const std::string jobs =
-      changed == 1 && policy.jobs.size() > 1 ? "the job " + changes_in(advice).front().job
+      changed == 1 && policy.jobs.size() > 1
+          ? "the job " + in_quotes(changes_in(advice).front().job)
       : changed < policy.jobs.size()
           ? fmt::format("{} of the {} jobs", grouped(changed), grouped(policy.jobs.size()))
       : changed == 1 ? "the job"
@@ -70,7 +71,7 @@ std::string effect_on_the_bill(double saving, double bill, const std::string& am
 }
 
 std::string effect_on_penalties(double avoided, const std::string& amount) {
-  return fmt::format("It {} about {} in SLA penalties, outside the bill.",
+  return fmt::format("It {} about {} in SLA penalties, which are not on the bill.",
                      avoided > 0 ? "also avoids" : "adds", amount);
 }
 
@@ -91,11 +92,8 @@ void add_money_of_a_period(const Advice& advice, Lead& lead) {
   const auto text = [&](double amount) {
     return money(std::abs(amount), currency, decimals) + " " + period.name;
   };
-  const bool assumes_a_rate =
-      advice.policy().facts.uses_spot && advice.policy().facts.uncertainty > 0;
-  const char* const scope = advice.by_condition.size() > 1 ? ", on average over the conditions"
-                            : assumes_a_rate               ? ", at the assumed reclaim rate"
-                                                           : "";
+  const char* const scope =
+      advice.by_condition.size() > 1 ? ", on average over the conditions" : "";
   lead.more.push_back(
       effect_on_the_bill(saving == 0 ? 0 : today - after, today, text(saving) + scope));
   const double avoided =
@@ -116,7 +114,7 @@ std::string doubts_in_the_range(const Advice& advice) {
     if (swing.widens_the_range && width > least)
       add_once(doubts, std::string(kTopics.at(swing.topic)));
   }
-  return doubts.empty() ? "" : fmt::format(" That allows for doubt about {}.", listed(doubts));
+  return listed(doubts);
 }
 
 std::string range_text(const Advice& advice, double saving) {
@@ -134,8 +132,12 @@ std::string range_text(const Advice& advice, double saving) {
     return low < saving && text(low) != text(saving)
                ? fmt::format("The rise could reach {} a year.", text(low))
                : "";
-  return fmt::format("The saving is 80% likely to be between {}{} and {} a year.{}",
-                     low < 0 ? "-" : "", text(low), text(high), doubts_in_the_range(advice));
+  const std::string range =
+      low < 0 ? fmt::format("a loss of {} and a saving of {}", text(low), text(high))
+              : fmt::format("{} and {}", text(low), text(high));
+  const std::string doubts = doubts_in_the_range(advice);
+  return fmt::format("A year's {} is 80% likely to be between {}.{}", low < 0 ? "result" : "saving",
+                     range, doubts.empty() ? "" : " It depends on " + doubts + ".");
 }
 
 void add_money_of_a_year(const Advice& advice, Lead& lead) {
@@ -146,9 +148,7 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
   lead.risks.push_back(range_text(advice, saving));
   Words sentences;
   if (saving > 0 && advice.own_outlook() != nullptr && bill.round(bill.allowance) == 0)
-    sentences.emplace_back("Other reclaim rates were simulated too, and call for no deduction.");
-  if (saving < 0 && advice.own_outlook() != nullptr && advice.course.mean().cash > 0)
-    sentences.emplace_back("If your reclaim rate is high, it cuts the bill instead.");
+    sentences.emplace_back("That allows for the chance of a higher reclaim rate.");
   const double avoided =
       bill.round(bill.round(bill.penalties.today) - bill.round(bill.penalties.after));
   const bool nets_out = avoided < 0 && saving + avoided > 0;
@@ -156,9 +156,9 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
     sentences.push_back(effect_on_penalties(avoided, bill.text(avoided) + " a year"));
   constexpr double kLeastShareOfTheSaving = 0.05;
   if (-avoided > kLeastShareOfTheSaving * std::abs(saving))
-    lead.risks.push_back(
-        fmt::format("Expect about {} a year more in SLA penalties, which are not on the bill.",
-                    bill.text(-avoided)));
+    lead.risks.push_back(fmt::format(
+        "Expect about {} a year more in SLA penalties{}. They are not on the bill.",
+        bill.text(-avoided), advice.action == Action::kTry ? ", allowing for a revert" : ""));
   lead.figures = {{saving >= 0 ? "Cash saved a year" : "Added cash a year",
                    bill.text(std::abs(saving)), "of " + bill.text(bill.today) + " today"}};
   const double once = advice.policy().facts.one_off_cost;
@@ -179,9 +179,8 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
     sentences.push_back(fmt::format("It also costs {} once.", money(once, bill.currency, 0)));
   }
   if (once > 0 && advice.action == Action::kTry)
-    lead.risks.push_back(
-        fmt::format("If you revert, you lose the one-off cost of {}. The range leaves that out.",
-                    money(once, bill.currency, 0)));
+    lead.risks.push_back(fmt::format("If you revert, you also lose the one-off cost of {}.",
+                                     money(once, bill.currency, 0)));
   if (!sentences.empty()) lead.more.push_back(fmt::format("{}", fmt::join(sentences, " ")));
   if (advice.own_outlook() == nullptr) return;
   if (has_deadlines(advice.policy()))
@@ -226,8 +225,9 @@ Lead lead_of(const Advice& advice, LeadStyle style) {
   if (const auto changes = changes_in(advice);
       !style.is_yearly && advice.policy().facts.jobs > 0 && !changes.empty()) {
     const JobChange& largest = *std::ranges::max_element(changes, {}, &JobChange::cash_saving);
-    lead.more.push_back(fmt::format("For example, {} gets {}.", in_quotes(largest.job),
-                                    change_text(largest.phrases)));
+    lead.more.push_back(fmt::format("{} {} gets {}.",
+                                    changes.size() > 1 ? "For example," : "The job",
+                                    in_quotes(largest.job), change_text(largest.phrases)));
   }
   lead.risks.push_back(losing_jobs_text(advice, style));
   std::ranges::move(trial_sentences(advice), std::back_inserter(lead.more));
@@ -237,7 +237,9 @@ Lead lead_of(const Advice& advice, LeadStyle style) {
   std::ranges::move(risk_sentences(advice),
                     std::back_inserter(advice.changes() ? lead.risks : lead.more));
   if (std::string reason = reason_to_change(advice); !reason.empty())
-    lead.more.push_back(std::move(reason));
+    lead.more.push_back(style.names_the_policy && breaches_of(advice.today(), advice.proof) > 0
+                            ? reason + " `spotsim optimize` may find a cheaper cure."
+                            : reason);
   lead.risks.push_back(about_the_runner_up(advice, style));
   std::erase(lead.risks, "");
   lead.is_bad_news = advice.policy().verdict() == Verdict::kMisses;
@@ -249,8 +251,8 @@ Page title_of(const StudyResult& result, const Advice& advice) {
   std::string title = fmt::format("{}: {}", result.name,
                                   facts.jobs > 0 ? counted(facts.jobs, "job") : facts.cluster);
   if (facts.jobs == 0 && facts.deadline < kNever)
-    title += fmt::format(", due in {} in {:g}% of runs", rough_duration(in_seconds(facts.deadline)),
-                         100 * facts.target);
+    title += fmt::format(" (SLA: {:g}% of runs within {})", 100 * facts.target,
+                         rough_duration(in_seconds(facts.deadline)));
   if (result.runs() < result.runs_wanted)
     title += fmt::format(", interrupted after {}", counted(result.runs(), "run"));
   return {Heading{title}, Note{result.description}};

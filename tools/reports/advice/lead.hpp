@@ -26,7 +26,7 @@ std::string about_the_runner_up(const Advice& advice, LeadStyle style);
 // Gives nothing if the saving is reason enough.
 std::string reason_to_change(const Advice& advice);
 
-// It reads like "nightly: 24 x m5d.2xlarge, due in 9h".
+// It reads like "nightly: 24 x m5d.2xlarge (SLA: 99% of runs within 9h)".
 Page title_of(const StudyResult& result, const Advice& advice);
 
 }  // namespace spotsim::tools

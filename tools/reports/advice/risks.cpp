@@ -17,17 +17,20 @@ namespace {
 std::string causes_of_the_delay(const PolicyResult& policy) {
   const double step = policy.mean(kDelay) >= 90 ? 60 : 1;
   Words parts;
+  std::string only;
   double so_far = 0;
   for (const auto& [metric, cause] : {std::pair(kDelayFromRestarts, "restarting"),
                                       std::pair(kDelayFromRework, "redoing lost work"),
-                                      std::pair(kDelayFromIdling, "with cores idle"),
+                                      std::pair(kDelayFromIdling, "waiting for redone tasks"),
                                       std::pair(kDelayFromWaiting, "waiting for nodes")}) {
     const double before = std::round(so_far / step);
     so_far += policy.mean(metric);
-    if (const double steps = std::round(so_far / step) - before; steps > 0)
+    if (const double steps = std::round(so_far / step) - before; steps > 0) {
       parts.push_back(fmt::format("{} {}", duration_text(step * steps), cause));
+      only = cause;
+    }
   }
-  return listed(parts);
+  return parts.size() == 1 ? ", all of it spent " + only : ": " + listed(parts);
 }
 
 std::string time_text(const PolicyResult& policy, const PolicyResult& today) {
@@ -50,9 +53,11 @@ std::string time_text(const PolicyResult& policy, const PolicyResult& today) {
           ? "A run takes as long as today"
           : fmt::format("A run takes {} {} on average", rough_duration(std::abs(longer)),
                         longer > 0 ? "longer" : "less");
-  if (delay < least || std::abs(longer) < least) return change + ".";
+  constexpr double kLeastDelayWorthSplitting = 60;
+  if (delay < std::max(least, kLeastDelayWorthSplitting) || std::abs(longer) < least)
+    return change + ".";
   if (std::abs(longer - delay) < least)
-    return fmt::format("A run takes {} longer on average: {}.", rough_duration(delay),
+    return fmt::format("A run takes {} longer on average{}.", rough_duration(delay),
                        causes_of_the_delay(policy));
   if (longer <= delay) return change + ".";
   return fmt::format("{}. Reclaims cause {} of that.", change, rough_duration(delay));
@@ -68,8 +73,8 @@ std::string hdfs_text(const Advice& advice) {
         exposes |= after.setup.has_hdfs_on_spot && !before.setup.has_hdfs_on_spot;
         if (now > 0 && 2 * after.setup.hdfs_nodes <= now)
           cut = fmt::format(
-              "This cuts the core nodes{} from {} to {}, so HDFS has less room, less speed and "
-              "fewer copies. Keep them if the job uses HDFS.",
+              "This cuts the core nodes{0} from {1} to {2}, which shrinks HDFS. If the job uses "
+              "HDFS, keep all {1}, at a higher cost.",
               job.empty() ? "" : " of " + job, now, after.setup.hdfs_nodes);
       });
   if (exposes)
@@ -80,14 +85,13 @@ std::string hdfs_text(const Advice& advice) {
 
 std::string misses_text(const PolicyResult& policy, const PolicyResult& today) {
   const std::int64_t misses = policy.tallies.misses();
-  const char* const missed = policy.facts.is_stream            ? "fell behind"
+  const char* const missed = policy.facts.is_stream            ? "lagged more than the SLA allows"
                              : policy.facts.deadline == kNever ? "failed"
                              : misses > 1                      ? "were late or failed"
                                                                : "was late or failed";
-  std::string text = fmt::format(
-      "{} of {} {}", misses == 0 ? "None" : grouped(misses),
-      counted(policy.tallies.runs(), policy.facts.is_stream ? "simulated period" : "simulated run"),
-      missed);
+  std::string text =
+      fmt::format("{} of {} {}", misses == 0 ? "None" : grouped(misses),
+                  counted(policy.tallies.runs(), "simulated " + run_word(policy.facts)), missed);
   if (const std::int64_t before = today.tallies.misses(); before != misses)
     text += fmt::format(", against {} today", before == 0 ? "none" : grouped(before));
   if (misses == 0 && breaches_of(today, Proof::kWaived) == 0) return text + ".";
@@ -207,6 +211,28 @@ std::string length_text(const scenario::Facts& facts, int runs) {
   return hours >= 48 ? counted(std::round(hours / 24), "day") : duration_text(3600 * hours);
 }
 
+// Today's setup may be on spot too, and then reverting is no cure.
+std::string risk_to_the_sla(const Advice& advice, const Outlook& outlook) {
+  constexpr double kGoesWithoutSaying = 0.96;
+  const bool is_tried = advice.action == Action::kTry;
+  const bool is_slight = advice.chance_sla_holds > kGoesWithoutSaying;
+  if (is_tried && is_slight) return "";
+  const char* const harm = !has_deadlines(advice.policy()) ? "make too many runs fail"
+                           : outlook.facts.jobs > 1        ? "break a job's SLA"
+                                                           : "break the SLA";
+  const bool is_at_risk_today =
+      advice.changes() && outlook.chance_sla_holds_today <= kGoesWithoutSaying;
+  std::string text = fmt::format(
+      "There is {} chance that reclaims {}{}{}.",
+      chance_with_its_article(1 - advice.chance_sla_holds), harm,
+      is_tried ? " after the trial" : "",
+      is_at_risk_today ? ", against " + chance_text(1 - outlook.chance_sla_holds_today) + " today"
+                       : "");
+  if (is_slight) return text;
+  return text + (advice.changes() && !is_at_risk_today ? " If they do, revert."
+                                                       : " If they do, move workers to on-demand.");
+}
+
 }  // namespace
 
 std::string reason_to_change(const Advice& advice) {
@@ -252,8 +278,8 @@ Words risk_sentences(const Advice& advice) {
   if (advice.changes() && !advice.outlook && policy.facts.uses_spot &&
       policy.facts.uncertainty > 0 && advice.by_condition.size() == 1)
     lines.emplace_back(
-        "If reclaims are more frequent, you save less and the advice may change. Budget with "
-        "`spotsim roi`, which allows for that.");
+        "If reclaims are more frequent than assumed, you save less. For a budget, use `spotsim "
+        "roi`.");
   lines.push_back(errors_text(advice));
   std::erase(lines, "");
   return lines;
@@ -273,49 +299,35 @@ Words trial_sentences(const Advice& advice) {
   const double most = outlook->trial->stop_at_reclaims - 1;
   const Trial& trial = *outlook->trial;
   const double expected = std::round(trial.runs * advice.policy().mean(kReclaims));
-  lines.push_back(
-      fmt::format("Treat the first {} as a trial, and count the nodes that the cloud reclaims.{}",
-                  length_text(outlook->facts, trial.runs),
-                  expected >= 1 && expected <= most
-                      ? fmt::format(" Expect about {}.",
-                                    grouped(rounded_to(expected, decimals_for(expected, 2))))
-                      : ""));
   lines.push_back(fmt::format(
-      "Revert if {} reclaimed. There is {} chance that you will have to.",
+      "Treat the first {} as a trial. Revert if {} reclaimed during it.",
+      length_text(outlook->facts, trial.runs),
       most == 0 ? "any node is"
-                : fmt::format("more than {} {}", grouped(most), most == 1 ? "is" : "are"),
-      chance_with_its_article(trial.chance_of_going_back)));
+                : fmt::format("more than {} {}", counted(most, "node"), most == 1 ? "is" : "are")));
+  const std::string chance = chance_with_its_article(trial.chance_of_going_back);
+  lines.push_back(expected >= 1 && expected <= most
+                      ? fmt::format("A typical market reclaims about {}. Markets vary widely, so "
+                                    "there is {} chance that you revert.",
+                                    grouped(rounded_to(expected, decimals_for(expected, 2))),
+                                    chance)
+                      : fmt::format("There is {} chance that you revert.", chance));
   return lines;
 }
 
 Words market_sentences(const Advice& advice) {
   const Outlook* const outlook = advice.own_outlook();
   if (outlook == nullptr) return {};
+  constexpr double kLeastShareOfTheSaving = 0.02;
   Words lines;
-  const bool is_tried = advice.action == Action::kTry;
-  if (is_tried && outlook->trial->at_risk >= 1)
-    lines.push_back(
-        fmt::format("There is a 5% chance that the trial costs over {} more than today's setup{}.",
-                    rough_money(outlook->trial->at_risk, outlook->facts.currency),
-                    outlook->facts.penalty > 0 ? ", with penalties" : ""));
-  constexpr double kGoesWithoutSaying = 0.96;
-  if (!advice.policy().facts.uses_spot || advice.policy().verdict() == Verdict::kMisses ||
-      (is_tried && advice.chance_sla_holds > kGoesWithoutSaying))
-    return lines;
-  const std::string chance = chance_with_its_article(1 - advice.chance_sla_holds);
-  if (!has_deadlines(advice.policy())) {
-    lines.push_back(fmt::format("There is {} chance that reclaims make too many runs fail{}.",
-                                chance, is_tried ? " after a trial that passed" : ""));
-    return lines;
-  }
-  lines.push_back(fmt::format(
-      "There is {} chance that {} {} SLA.", chance,
-      is_tried ? "the trial passes, but reclaims later break" : "your reclaim rate is too high for",
-      outlook->facts.jobs > 1 ? "a job's" : "the"));
-  if (is_tried) lines.back() += " Revert then too.";
-  if (advice.action == Action::kChange && advice.chance_sla_holds <= kGoesWithoutSaying)
-    lines.back() += outlook->facts.jobs > 1 ? " Revert any job that starts to miss its SLA."
-                                            : " Revert if the job starts to miss it.";
+  if (advice.action == Action::kTry &&
+      outlook->trial->at_risk >=
+          std::max(1.0, kLeastShareOfTheSaving * advice.expected_cash_saving()))
+    lines.push_back(fmt::format("There is a 5% chance that the trial itself loses over {}{}.",
+                                rough_money(outlook->trial->at_risk, outlook->facts.currency),
+                                outlook->facts.penalty > 0 ? ", counting SLA penalties" : ""));
+  if (advice.policy().facts.uses_spot && advice.policy().verdict() != Verdict::kMisses)
+    lines.push_back(risk_to_the_sla(advice, *outlook));
+  std::erase(lines, "");
   return lines;
 }
 

@@ -17,7 +17,7 @@ std::string error_text(const NewError& error) {
     return fmt::format("it lets the driver{} run on spot, where one reclaim ends the run", job);
   const std::string subject = error.job.empty() ? "the job" : "the job " + in_quotes(error.job);
   if (error.rule == "on-demand-base")
-    return subject + " would then have fewer on-demand workers than its lane requires";
+    return "it leaves " + subject + " with fewer on-demand workers than its `lane` requires";
   return fmt::format("{} would then fail `spotsim check`: {}", subject, error.message);
 }
 
@@ -26,11 +26,10 @@ bool is_in_doubt(const PolicyResult& policy, const Advice& advice) {
 }
 
 std::string doubt_about(const PolicyResult& policy) {
-  if (!policy.jobs.empty()) return "is not shown to meet the SLA: try more --runs";
+  if (!policy.jobs.empty()) return "it may miss the SLA. To be sure, try more --runs";
   const double allowed = (1 - policy.facts.target) * static_cast<double>(policy.tallies.runs());
   return fmt::format(
-      "it comes too near the SLA's limit. With it, {} runs are late or fail, and the limit is {}: "
-      "{}",
+      "{} of its runs are late or fail, which is too near the SLA's limit of {}. To be sure, {}",
       misses_of(policy), grouped(std::floor(allowed + 1e-6)), more_runs_for(policy));
 }
 
@@ -47,8 +46,8 @@ std::string drawback_of(const PolicyResult& other, const Advice& advice, const s
   }
   if (other.verdict() == Verdict::kMisses)
     return fmt::format("{}, but then {} {} {}.", opening, misses_of(other),
-                       other.facts.is_stream ? "periods" : "runs",
-                       other.facts.is_stream ? "fall behind" : "are late or fail");
+                       run_word(other.facts) + "s",
+                       other.facts.is_stream ? "lag too much" : "are late or fail");
   if (risks_memory(other, today)) return opening + ", but the job may then run out of memory.";
   if (const auto error = new_error(other, today))
     return fmt::format("{}, but {}.", opening, error_text(*error));
@@ -58,7 +57,7 @@ std::string drawback_of(const PolicyResult& other, const Advice& advice, const s
   const std::string& currency = today.facts.currency;
   const double yearly = kMonthsPerYear * (monthly_bill(today) - monthly_bill(other));
   return fmt::format(
-      "{}. That does not cover {}the risk that your rate is higher.",
+      "{}. That is too little to cover {}the risk of a higher rate.",
       yearly > 0 ? fmt::format("{} would save about {} a year at the assumed reclaim rate", name,
                                rough_money(yearly, currency))
                  : opening,
@@ -104,13 +103,15 @@ std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadSty
   if (share < -kWorthOfAPart)
     return fmt::format("{} costs {} more{}.", name, whole_percent(-share), counting);
   if (share <= today.facts.min_saving)
-    return fmt::format("No safe choice saves the {:g}% that makes a change worthwhile{}.",
-                       100 * today.facts.min_saving, counting);
+    return fmt::format(
+        "A change must save {:g}% to be worthwhile{}. None does that without a drawback.",
+        100 * today.facts.min_saving, counting);
+  // The advice's own saving may allow for other markets, so the two shares would not compare.
   const std::string opening =
-      cash_share > 0
-          ? fmt::format("{} costs {} less than today{}", name, whole_percent(cash_share),
-                        advice.own_outlook() != nullptr ? " at the assumed reclaim rate" : "")
-          : fmt::format("{} costs {} less{}", name, whole_percent(share), counting);
+      advice.changes() && cost_of_a_run(other) < cost_of_a_run(advice.policy())
+          ? name + " is cheaper"
+      : cash_share > 0 ? fmt::format("{} could save {}", name, whole_percent(cash_share))
+                       : fmt::format("{} costs {} less{}", name, whole_percent(share), counting);
   return drawback_of(other, advice, name, opening);
 }
 
@@ -130,7 +131,7 @@ Lead reason_to_keep(const Advice& advice, LeadStyle style) {
         "Keep what you have for now. It misses the SLA, and nothing that was compared cures that.";
     if (style.names_the_policy) lead.more = {"`spotsim optimize` also tries larger clusters."};
   } else if (advice.by_condition.size() > 1) {
-    lead.more = {"None of the changes is worth making across all the conditions."};
+    lead.more = {"No one change is both safe and cheaper across all the conditions below."};
   } else if (advice.runner_up != nullptr) {
     lead.more = {why_it_lost(*advice.runner_up, advice, style)};
     if (!was_tried && remark_on(*advice.runner_up, advice.today(), advice) == kMayBreak) {

@@ -129,13 +129,13 @@ std::string remark_on(const PolicyResult& policy, const PolicyResult& today, con
   if (policy.mean(kSlaMissRate) > 1 - policy.facts.target + 1e-12) return kLikelyBreaks;
   if (risks_memory(policy, today)) return "memory may run out";
   if (const auto error = new_error(policy, today)) {
-    if (error->rule == "spot-driver") return "driver on spot";
+    if (error->rule == "spot-driver") return "risks a spot driver";
     if (error->rule == "on-demand-base") return kLacksABase;
-    return error->rule == "no-fallback" ? "lacks a fallback" : kFailsCheck;
+    return error->rule == "no-fallback" ? "has no fallback" : kFailsCheck;
   }
   if (advice.by_condition.size() == 1 && cost_of_a_run(policy) >= cost_of_a_run(advice.policy()) &&
       bill_of_a_run(policy) < (1 - kNearTie) * bill_of_a_run(advice.policy()))
-    return "penalties eat the gain";
+    return "adds SLA penalties";
   if (&policy == &today || advice.by_condition.size() > 1 ||
       cost_of_a_run(policy) >= cost_of_a_run(advice.policy()))
     return policy.facts.changes_code ? "needs new code"
@@ -145,12 +145,12 @@ std::string remark_on(const PolicyResult& policy, const PolicyResult& today, con
   if (policy.verdict() == Verdict::kUndecided && today.verdict() == Verdict::kMisses &&
       advice.policy().verdict() == Verdict::kMeets)
     return kMayBreak;
-  if (policy.facts.setup.lacks_fallback) return "lacks a fallback";
+  if (policy.facts.setup.lacks_fallback) return "has no fallback";
   if (policy.facts.changes_code) return "needs new code";
   const double margin = advice.changes() ? kNearTie : policy.facts.min_saving;
-  return cost_of_a_run(policy) > (1 - margin) * cost_of_a_run(advice.policy())
-             ? "gains little"
-             : "loses more if reclaims rise";
+  if (cost_of_a_run(policy) <= (1 - margin) * cost_of_a_run(advice.policy()))
+    return "risky if reclaims rise";
+  return advice.changes() ? "barely cheaper" : "saves too little";
 }
 
 double spot_share(const Tallies& totals) {
@@ -172,6 +172,13 @@ Period period_of(const scenario::Facts& facts) {
     return facts.is_stream && facts.runs_per_month > 0 ? Period{"a month", facts.runs_per_month}
                                                        : Period{"a run"};
   return {"in " + length_of_a_horizon(facts)};
+}
+
+std::string run_word(const scenario::Facts& facts) {
+  if (!facts.is_stream) return "run";
+  if (facts.runs_per_month == 0) return "period";
+  const std::string length = length_of_a_horizon(facts);
+  return length == "1 day" ? "day" : "period";
 }
 
 std::string length_of_a_horizon(const scenario::Facts& facts) {

@@ -30,7 +30,7 @@ std::string more_runs_for(const PolicyResult& undecided, double risk = 0.05);
 constexpr const char* kMayBreak = "may break the SLA";
 constexpr const char* kLikelyBreaks = "likely breaks the SLA";
 constexpr const char* kFailsCheck = "fails `spotsim check`";
-constexpr const char* kLacksABase = "a job's lane forbids it";
+constexpr const char* kLacksABase = "too few on-demand";
 
 // Gives a policy's name with its choices from a grid, and without the grid's conditions.
 std::string name_of(const PolicyResult& policy);
@@ -51,6 +51,8 @@ struct Period {
   double runs = 1;
 };
 Period period_of(const scenario::Facts& facts);
+// A stream has no runs that its owner knows of, so it gets "day" or "period".
+std::string run_word(const scenario::Facts& facts);
 std::string length_of_a_horizon(const scenario::Facts& portfolio);  // It reads like "30 days".
 
 // Costs that are compared with this one are printed with so many decimals.

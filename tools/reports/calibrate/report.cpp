@@ -43,22 +43,28 @@ void add_paragraph_on_age(Page& page, const Calibration& result) {
 
 void add_verdict(Page& page, const Calibration& result) {
   const ReclaimRate& rate = *result.overall;
+  const std::string expected =
+      fmt::format("{} of spot nodes", hourly_chance(result.belief->median));
+  const std::string range = fmt::format("The likely range is {}.", likely_rates(*result.belief));
   if (rate.enough) {
-    add_paragraph(
-        page,
-        "In your history, spot nodes were reclaimed at {} (95% interval {}). That is based on {}.",
-        hazard_text(rate.hazard.value), hazard_range(rate.hazard), evidence_of(result));
+    page.emplace_back(Lead{
+        .text = fmt::format("Plan for {} to be reclaimed each hour. {}", expected, range),
+        .more = {
+            fmt::format("Your history has {}. That is {} (95% interval {}).", evidence_of(result),
+                        hazard_text(rate.hazard.value), hazard_range(rate.hazard)),
+            "The rate to plan for blends your history with a typical market (--prior). Its range "
+            "allows for the market to change."}});
   } else {
-    add_paragraph(page,
-                  "There is too little history to estimate a reclaim rate from it alone: with {}, "
-                  "the rate could be anything from {} an hour. spotsim needs reclaims on at least "
-                  "five separate occasions.",
-                  evidence_of(result), hazard_range(rate.hazard));
+    page.emplace_back(Lead{
+        .text = fmt::format("There is too little history to measure your reclaim rate: {}.",
+                            evidence_of(result)),
+        .is_bad_news = true,
+        .more = {
+            "Collect more, until it has reclaims on at least five separate occasions.",
+            fmt::format("For now, the best guess is that {} are reclaimed each hour. {}", expected,
+                        range),
+            "That guess starts from a typical market (--prior), and moves towards your history."}});
   }
-  add_paragraph(page,
-                "From now on, expect {} (likely {}). This combines your history with the starting "
-                "estimate (--prior), and allows for the market to change.",
-                hazard_text(result.belief->median), likely_rates(*result.belief));
   add_paragraph_on_age(page, result);
   Bullets offenders;
   for (const GroupRate& group : result.groups) {
@@ -244,8 +250,7 @@ Page first_screen(const Calibration& result) {
                   "`spotsim roi --set market.file=market.yaml` to use them"}};
   if (result.overall) {
     add_verdict(page, result);
-    next.commands.emplace_back(
-        "--details for the rates by type, zone and age, and all else that the files show");
+    next.commands.emplace_back("--details for the rates by type, zone and age");
   } else {
     add_all_but_reclaims(page, result);
   }

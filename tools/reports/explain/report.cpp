@@ -37,8 +37,8 @@ std::string summary_of(const Explanation& explanation) {
     const double margin = in_seconds(std::abs(facts.deadline - outcome.duration));
     text = facts.deadline == kNever
                ? fmt::format("This run succeeded in {}.", took)
-               : fmt::format("This run succeeded in {}, {} {} its deadline.", took,
-                             duration_text(margin), outcome.missed ? "after" : "before");
+               : fmt::format("This run succeeded in {}. It {} its deadline by {}.", took,
+                             outcome.missed ? "missed" : "beat", rough_duration(margin));
   }
   return fmt::format(
       "{} It lost {} and cost {}. With on-demand nodes and no reclaims, the same run costs {}.",
@@ -84,7 +84,7 @@ Table time_table(const Explanation& explanation) {
   add("Failed attempts and restarts", explanation.sample[kLostToRestarts]);
   add("Checkpoints", explanation.sample[kLostToCheckpoints]);
   const double knock_on = knock_on_seconds(explanation);
-  add(knock_on > 0 ? "Cores idle while tasks reran" : "Time won back", knock_on);
+  add(knock_on > 0 ? "Waiting for redone tasks" : "Time won back", knock_on);
   // A retry or a checkpoint of one phase can cut across another that runs beside it.
   const double gap = in_seconds(explanation.outcome.duration - explanation.undisturbed.duration) -
                      explanation.sample[kLost] - knock_on;
@@ -163,10 +163,10 @@ Words setbacks_in(const Explanation& explanation) {
   return lines;
 }
 
-std::string rank_text(std::optional<double> rank) {
+std::string rank_text(std::optional<double> rank, std::string_view worse) {
   if (!rank) return "";
   if (*rank == 1) return " No simulated run went worse.";
-  return fmt::format(" {:g}% of runs go worse.", 100 * (1 - *rank));
+  return fmt::format(" {:g}% of runs {}.", 100 * (1 - *rank), worse);
 }
 
 Page first_screen(const Explanation& explanation) {
@@ -177,7 +177,8 @@ Page first_screen(const Explanation& explanation) {
                           explanation.scenario, facts.cluster, explanation.explained.policy,
                           explanation.run, explanation.seed)},
       Note{explanation.description},
-      Lead{.text = summary_of(explanation) + rank_text(explanation.rank),
+      Lead{.text = summary_of(explanation) +
+                   rank_text(explanation.rank, has_a_time ? "fail or take longer" : "go worse"),
            .is_bad_news = explanation.outcome.missed,
            .more = setbacks_in(explanation)},
       stages_chart(explanation),

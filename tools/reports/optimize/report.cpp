@@ -107,6 +107,8 @@ Words settings_in(const Optimum& optimum) {
 
 void add_edits(Page& page, const Optimum& optimum) {
   Words edits = optimum.patch ? edits_in(*optimum.patch) : Words();
+  // The settings take fewer lines, and a patch that is cut short may hide the main change.
+  if (edits.size() > kMostEditsOnAScreen) edits.clear();
   Words lines = edits.empty() ? optimum.edits_to_make : edits;
   const char* const other_terms = lines.empty() ? "Settings to change" : "What changes";
   if (lines.empty()) lines = settings_in(optimum);
@@ -134,7 +136,7 @@ Table before_and_after(const Optimum& optimum) {
   std::ranges::copy(after, table.rows[1].begin());
   if (bill.round(bill.allowance) == 0) return table;
   table.rows[1][0] = "After, at the assumed reclaim rate";
-  table.rows.push_back({"Averaged over likely reclaim rates",
+  table.rows.push_back({"After, allowing for a higher rate",
                         bill.text(bill.today - bill.expected_saving()),
                         bill.text(bill.expected_saving())});
   table.advised_row = table.rows.size() - 1;  // The headline quotes it.

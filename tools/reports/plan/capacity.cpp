@@ -23,9 +23,9 @@ std::string after_what(const StudyResult& result) {
 std::string quota_sentence(const StudyResult& result, std::size_t place) {
   const PolicyResult& policy = result.policies[place];
   const Outfit outfit = outfit_today(result, place);
-  std::string text =
-      fmt::format("{}, the jobs need quotas of {}.",
-                  policy.is_baseline ? "Today" : "Under " + label_of(policy), needs_text(outfit));
+  std::string text = fmt::format(
+      "{}, the jobs need quotas of {}.",
+      policy.is_baseline ? "Today" : "With the policy " + label_of(policy), needs_text(outfit));
   const Outfit held{policy};
   constexpr double kNearlyAll = 0.9;
   if (held.spot_vcpus() < kNearlyAll * outfit.spot_vcpus() ||
@@ -36,9 +36,9 @@ std::string quota_sentence(const StudyResult& result, std::size_t place) {
                money(bill_of_a_run(outfit.policy), policy.facts.currency, 0),
                period_of(policy.facts).name);
   if (outfit.on_demand_vcpus_in_a_drought() > outfit.on_demand_vcpus())
-    text += fmt::format(
-        " On-demand use usually peaks at {}. The rest is for a day with no spot on sale.",
-        grouped(outfit.policy.peak.on_demand.quantile(0.5)));
+    text +=
+        fmt::format(" The on-demand quota covers a day with no spot on sale. A usual day needs {}.",
+                    grouped(outfit.policy.peak.on_demand.quantile(0.5)));
   return text;
 }
 
@@ -91,8 +91,8 @@ std::string crunch_sentence(const PolicyResult& policy) {
   const ExposureTally& loss = policy.exposure;
   if (mean(loss.as_it_is) < 1) return "";
   return fmt::format(
-      "A spot shortage at the peak would reclaim about {} of the {} spot vCPUs. One more instance "
-      "family would cut that to {}, or one more zone to {}.",
+      "In a spot shortage at the busiest time, the jobs would lose about {} of their {} spot "
+      "vCPUs. With one more instance family they would lose {}, and with one more zone {}.",
       grouped(mean(loss.as_it_is)), grouped(quota_to_ask_for(policy.peak.spot)),
       grouped(mean(loss.with_another_family)), grouped(mean(loss.with_another_zone)));
 }

@@ -61,16 +61,17 @@ Words bill_sentences(const StudyResult& result, const scenario::Reconciliation& 
   const auto amount = [&](double value) {
     return money(value, result.policies[0].facts.currency, 0);
   };
-  const std::string opening = fmt::format(
-      "From {} to {}, Spark's compute was billed at {}{}.", date_text(bill.from),
-      date_text(bill.from + bill.length - 1), amount(bill.total),
-      whole_of(bill) > bill.total + 0.5 ? ", of " + amount(whole_of(bill)) + " in all" : "");
-  if (billed <= 0) return {opening + " None of that belongs to these jobs."};
-  Words lines = {fmt::format("{} {} simulated at {} ({}).", opening,
-                             amount(billed) == amount(bill.total)
-                                 ? "It is"
-                                 : "These jobs were billed " + amount(billed) + ", and are",
-                             amount(simulated), difference_text(simulated, billed))};
+  const std::string opening =
+      fmt::format("Your bill from {} to {} has {} of Spark compute{}.", date_text(bill.from),
+                  date_text(bill.from + bill.length - 1), amount(bill.total),
+                  whole_of(bill) > bill.total + 0.5
+                      ? ", and " + amount(whole_of(bill) - bill.total) + " of other costs"
+                      : "");
+  if (billed <= 0) return {opening + " None of it belongs to these jobs."};
+  Words lines = {fmt::format(
+      "{}{} Simulating the same days gives {} ({}).", opening,
+      amount(billed) == amount(bill.total) ? "" : " These jobs account for " + amount(billed) + ".",
+      amount(simulated), difference_text(simulated, billed))};
   const BilledAndSimulated& worst = rows.front();
   if (std::abs(worst.simulated - worst.match->billed) > kGapWorthNaming * billed) {
     lines.push_back(
@@ -260,17 +261,17 @@ Words commitment_sentences(const StudyResult& result, std::size_t place) {
                                            yearly(policy, kCommitmentUnused))));
   }
   if (const auto best = best_commitment(policy, result.commitment_discount)) {
-    const std::string terms =
-        fmt::format("With the policy {}, and a Savings Plan at {:.3g}% off,", policy.name,
-                    100 * result.commitment_discount.value_or(0));
+    const std::string plan =
+        fmt::format("Savings Plan at {:.3g}% off", 100 * result.commitment_discount.value_or(0));
+    const bool has_one = policy.tallies.mean(kCommitmentCost) > 0;
     lines.push_back(
         best->yearly_saving > 0
-            ? fmt::format("{} the cheapest commitment is {} an hour{}. Without any, you would pay "
-                          "{} a year more.",
-                          terms, money(best->per_hour, currency),
-                          policy.tallies.mean(kCommitmentCost) > 0 ? ", including today's" : "",
-                          money(best->yearly_saving, currency, 0))
-            : terms + " commit no more: too few hours have on-demand nodes.");
+            ? fmt::format("With the policy {}, the best {} commits {} an hour{}. That is {} a year "
+                          "cheaper than having none.",
+                          policy.name, plan, money(best->per_hour, currency),
+                          has_one ? " in all" : "", money(best->yearly_saving, currency, 0))
+            : fmt::format("With the policy {}, do not buy a {}{}. It would go unused too often.",
+                          policy.name, has_one ? "further " : "", plan));
   }
   return lines;
 }

@@ -24,12 +24,13 @@ constexpr std::int64_t kFewRuns = 3;
 
 enum Risk { kFewLogs, kLessMemory, kNewProcessor };
 const std::array<std::pair<std::string, std::string>, 3> kRisks = {
-    {{"few logs", "the job may have larger runs than these."},
-     {"memory", "a log does not show all that a job holds, so watch the first runs."},
-     {"CPU", "the new processor's speed is an estimate, so time a run."}}};
+    {{"few logs", "A job with few logs may have larger runs than these."},
+     {"less memory",
+      "A log does not show all the memory that a job needs, so watch the first runs."},
+     {"new CPU", "The speed of a new CPU is an estimate, so time a run."}}};
 
 std::string sizing_text(const Sizing& sizing) {
-  return sizing.initial < sizing.most ? fmt::format("auto {}-{}", sizing.initial, sizing.most)
+  return sizing.initial < sizing.most ? fmt::format("{}-{}", sizing.initial, sizing.most)
                                       : grouped(sizing.most);
 }
 
@@ -42,8 +43,9 @@ std::string change_of(const JobProfile& job) {
   const SimulatedSizing& then = *job.proposal->better;
   Words parts;
   if (then.sizing != now.sizing)
-    parts.push_back(fmt::format("{} → {} {}", sizing_text(now.sizing), sizing_text(then.sizing),
-                                job.proposal->counts_workers ? "workers" : "executors"));
+    parts.push_back(fmt::format("{} {} → {}",
+                                job.proposal->counts_workers ? "workers" : "executors",
+                                sizing_text(now.sizing), sizing_text(then.sizing)));
   if (then.heap != now.heap)
     parts.push_back(
         fmt::format("heap {} → {}", spark_size_text(now.heap), spark_size_text(then.heap)));
@@ -111,9 +113,9 @@ class Screen {
     const EstateSaving& saving = *profile_.since_the_split;
     const double size = std::abs(saving.amount);
     Words sentences = {fmt::format(
-        "Since {}, {} cost {} {} than as many runs did before: {}{}.", date,
+        "Since {}, the runs of {} cost {} {} than before. That has {} {} so far{}.", date,
         counted(saving.jobs, "job"), whole_percent(share_of(size, saving.cost_without_the_change)),
-        saving.amount >= 0 ? "less" : "more", cash(size) + " so far",
+        saving.amount >= 0 ? "less" : "more", saving.amount >= 0 ? "saved" : "added", cash(size),
         saving.yearly
             ? ", or about " + rough_money(std::abs(*saving.yearly), profile_.currency) + " a year"
             : "")};
@@ -122,8 +124,9 @@ class Screen {
     } else if (*saving.margin >= size) {
       sentences.emplace_back("Runs vary so much that this may be chance.");
     } else if (cash(size - *saving.margin) != cash(size + *saving.margin)) {
-      sentences.push_back(fmt::format("The 95% interval is {} to {}.", cash(size - *saving.margin),
-                                      cash(size + *saving.margin)));
+      sentences.push_back(
+          fmt::format("With 95% confidence, the amount so far is between {} and {}.",
+                      cash(size - *saving.margin), cash(size + *saving.margin)));
     }
     for (const JobProfile& job : profile_.jobs) {
       const auto failures = [](const Period& each) {
@@ -148,6 +151,7 @@ class Screen {
           "Keep the sizes as they are. No cheaper size that was tried is both safe and quick "
           "enough."};
     const double saving = total([](const Proposal& each) { return each.saving_a_run(); });
+    const double today = total([](const Proposal& each) { return each.current.cost; });
     const bool is_one = resized_ == 1;
     Words sentences = {fmt::format(
         "Resize {}. That cuts {} cost by {}, or about {} {}.",
@@ -155,15 +159,16 @@ class Screen {
         : resized_ == std::ssize(profile_.jobs)
             ? (resized_ == 2 ? "both jobs" : "all " + counted(resized_, "job"))
             : fmt::format("{} of the {} jobs", grouped(resized_), grouped(profile_.jobs.size())),
-        is_one ? "its" : "their",
-        whole_percent(share_of(saving, total([](auto& each) { return each.current.cost; }))),
-        amount(saving),
+        is_one ? "its" : "their", whole_percent(share_of(saving, today)), amount(saving),
         is_yearly_ ? "a year"
         : is_one   ? "a run"
-                   : "for one run of each")};
+                   : "each time they all run")};
     const std::string low = amount(total([](auto& each) { return each.likely_saving.first; }));
     const std::string high = amount(total([](auto& each) { return each.likely_saving.second; }));
-    if (low != high) sentences.push_back(fmt::format("The likely range is {} to {}.", low, high));
+    sentences.push_back(fmt::format(
+        "Today that cost is about {}.{}", amount(today),
+        low != high ? fmt::format(" The saving is likely to be between {} and {}.", low, high)
+                    : ""));
     const double unknown =
         sum_over(profile_.jobs, [](auto& job) { return job.is_resized() && !job.runs_a_year; });
     if (is_yearly_ && unknown > 0)
@@ -230,7 +235,8 @@ class Screen {
               : "");
       row.add(is_yearly_ ? "Saves a year" : "Saves a run", saving_of(job));
       const auto change = job.comparison ? job.comparison->cost_change : std::nullopt;
-      row.add("Since the split", change ? signed_share(*change) : "");
+      row.add("Cost since " + date_text(profile_.request.split.value_or(0)),
+              change ? signed_share(*change) : "");
     }
     table.drop_empty_columns();
     return table;
@@ -287,22 +293,25 @@ class Screen {
       const auto has_it = [&risk = risk](const JobProfile& job) {
         return among(risks_of(job), risk);
       };
-      if (std::ranges::any_of(shown_, has_it)) text += fmt::format(" \"{}\": {}", risk, meaning);
+      if (std::ranges::any_of(shown_, has_it)) text += " " + meaning;
     }
-    return text;
+    const auto autoscales = [](const JobProfile& job) {
+      return job.is_resized() &&
+             job.proposal->better->sizing.initial < job.proposal->better->sizing.most;
+    };
+    return std::ranges::any_of(shown_, autoscales) ? text + " A range of sizes means autoscaling."
+                                                   : text;
   }
 
   std::string about_waste() const {
-    const double wasted =
-        sum_over(profile_.runs, [](const Run& run) { return run.wasted_cost.value_or(0); });
-    if (cost_ == 0) return "";
-    return fmt::format(" Of the {} that these runs cost, {} was wasted.", cash(cost_),
-                       cash(wasted));
+    return cost_ == 0 ? ""
+                      : " \"Wasted\" is the share of the logged cost that went on idle cores and "
+                        "failed work.";
   }
 
   std::string notes() const {
     std::string text =
-        fmt::format("This assumes no reclaims, and lets no run take over {} longer (--slowdown).",
+        fmt::format("This assumes no reclaims. A change may slow a run by at most {} (--slowdown).",
                     whole_percent(profile_.request.sizing.slowdown)) +
         about_waste() + about_risks();
     if (std::ranges::any_of(

@@ -109,7 +109,7 @@ Page details_of(const Advised& sweep) {
                comparison_table(listed), Bullets{std::move(notes)}});
   add_time_table(page, "How much later a successful run ends because of reclaims, on average",
                  charted, kDelay,
-                 {"Redoing work", "Waiting for nodes", "Restarting", "Later stages wait"});
+                 {"Redoing work", "Waiting for nodes", "Restarting", "Waiting for redone tasks"});
   add_time_table(page, "Capacity that a successful run loses, as time on the whole cluster",
                  charted, kLost,
                  {"Killed tasks", "Recomputing", "Node waits", "Restarts", "Checkpoints"});

@@ -37,7 +37,7 @@ void add_figures(Record& row, const PolicyResult& policy, const PolicyResult& to
   const std::optional<Estimate> time = policy[is_stream ? kMaxLag : kDuration];
   row.add(is_stream ? "Usual lag" : "Usual time", time ? duration_text(time->quantiles->p50) : "-");
   row.add(is_stream ? "Worst 5%" : "Slowest 5%", time ? duration_text(time->quantiles->p95) : "-");
-  row.add(is_stream ? "Fell behind" : "Late or failed", misses_of(policy));
+  row.add(is_stream ? "Lagged too much" : "Late or failed", misses_of(policy));
 }
 
 bool have_the_same_figures(const PolicyResult& one, const PolicyResult& other) {
@@ -108,7 +108,7 @@ Overview overview_of(const StudyResult& result, const Advice& advice, std::size_
     const auto same = std::ranges::find_if(result.policies, is_today_in_the_grid);
     add_keys(row, choices, same != result.policies.end() ? *same : *policy);
     add_figures(row, *policy, today);
-    row.add("", remark_on(*policy, today, advice));
+    row.add("Drawback", remark_on(*policy, today, advice));
   }
   table.text_columns = 1 + choices->size() + (is_by_condition ? conditions->size() : 0);
   table.has_remarks = true;

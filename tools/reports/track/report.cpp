@@ -108,9 +108,9 @@ class Writer {
   std::string amount(double figure) const { return money(figure, tracking_.currency, decimals_); }
   std::string title() const { return "What changed from " + date_text(tracking_.after.from); }
   std::string subject() const {
-    return fmt::format("The jobs' own usage was billed at {} from {}, and {} from {}.",
-                       amount(tracking_.billed_before), days_text(tracking_.before),
-                       amount(tracking_.billed_after), days_text(tracking_.after));
+    return fmt::format("Before ({}), the jobs were billed {}. After ({}), they were billed {}.",
+                       days_text(tracking_.before), amount(tracking_.billed_before),
+                       days_text(tracking_.after), amount(tracking_.billed_after));
   }
 
   Words named(track::Verdict verdict) const {
@@ -194,8 +194,7 @@ class Writer {
       lines.push_back(
           fmt::format("The bill also differs from the approval for {}.", some_of(unquoted)));
     if (tracking_.saving.promised && tracking_.is_promise_scaled)
-      lines.emplace_back(
-          "The promises are the approval's expected saving, after its deduction for risk.");
+      lines.emplace_back("\"Promised\" is the approval's expected saving for the same days.");
     return lines;
   }
 
@@ -228,7 +227,7 @@ class Writer {
     if (!repriced.empty())
       lines.push_back(
           fmt::format("The later bill has no on-demand price for some earlier node types. Their "
-                      "prices are taken to have moved like those of the other types, for {}.",
+                      "prices are assumed to have moved like those of the other types, for {}.",
                       some_of(repriced)));
     return lines;
   }
@@ -278,8 +277,8 @@ class Writer {
               : fmt::format("Your commitments paid for hours that the changes added. At on-demand "
                             "prices, those come to {}, which does not count as a cost.",
                             amount(-stranded)));
-    add(named(kUnchanged), "The cluster is the same as before the split for {}.");
-    add(dearer, "A run costs more, with no change to its cluster, for {}.");
+    add(named(kUnchanged), "These jobs kept their clusters: {}.");
+    add(dearer, "These jobs kept their clusters, but their runs cost more: {}.");
     if (!named(kNew).empty() && !named(kEnded).empty())
       lines.emplace_back(
           "A job that was renamed and got a new id shows as one new and one ended job.");
@@ -301,8 +300,8 @@ class Writer {
   }
 
   static std::string method() {
-    return "spotsim priced the runs since the change on the old cluster, at current prices, and "
-           "subtracted what you paid. "
+    return "The saving is what the later runs would have cost on the old cluster, less what you "
+           "paid. "
            "A bill does not show late or failed runs, so check those before you keep a change.";
   }
 

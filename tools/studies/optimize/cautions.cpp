@@ -146,8 +146,7 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
   const double seen = logged_cores ? *logged_cores : today.cores;
   if (std::max(room.cores / seen, seen / room.cores) >= kFarInSize) {
     notes.push_back(fmt::format(
-        "At its largest, the new cluster has {}, where {} {}. Time one real run before you rely on "
-        "it.",
+        "The new cluster has up to {}, and {} {}. That is a big change, so time one real run.",
         counted(room.cores, "core"), logged_cores ? "the log had" : "today's has", grouped(seen)));
   }
   if (candidate.common_cluster.shuffles_to_workers && !now.common_cluster.shuffles_to_workers)
@@ -169,8 +168,8 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
   if (std::ranges::any_of(candidate.common_cluster.groups,
                           &description::NodeGroup::on_demand_after_timeout))
     notes.emplace_back(
-        "The fallback works only while the cluster starts. Later, a reclaimed node waits for "
-        "spot.");
+        "The fallback to on-demand works only at launch. A node that is reclaimed later is "
+        "replaced only when spot is on sale again.");
   if (const auto& pods = candidate.common_cluster.pods;
       pods && pods->cores != now.common_cluster.pods->cores) {
     notes.emplace_back(

@@ -93,6 +93,25 @@ class EstateSearch {
     return menus_[job].label_of(static_cast<Menu::Option>(choices[job]));
   }
 
+  Words edges_at(const Picks& choices, std::size_t job) const {
+    return menus_[job].edges_at(static_cast<Menu::Option>(choices[job]));
+  }
+
+  // Gives the levers that the user named, and that no job can move.
+  Words idle_levers() const {
+    Words idle;
+    for (const Menu& menu : menus_) {
+      for (const std::string& lever : menu.idle_levers()) {
+        const auto moves = [&](const Menu& each) {
+          return among(each.job().search.levers.value_or(Words()), lever) &&
+                 !among(each.idle_levers(), lever);
+        };
+        if (std::ranges::none_of(menus_, moves)) add_once(idle, lever);
+      }
+    }
+    return idle;
+  }
+
   const Words& passed_over() const { return passed_over_; }
   double score() const { return score_; }
 
@@ -319,7 +338,9 @@ class EstateSearch {
 };
 
 // Jobs that have the same caution share a sentence.
-Words cautions_for_each_job(const scenario::Study& study, const Policy& policy) {
+Words cautions_for_each_job(const scenario::Study& study, const EstateSearch& search,
+                            const Picks& choices) {
+  const Policy policy = search.policy_for(choices);
   constexpr std::size_t kMostCautions = 3;
   std::map<std::string, Words> jobs_by_caution;
   for (const scenario::Study::Job& job : study.jobs()) {
@@ -329,6 +350,8 @@ Words cautions_for_each_job(const scenario::Study& study, const Policy& policy) 
       continue;
     for (const std::string& caution : cautions_about(after, now, job.layers.logged_cores()))
       jobs_by_caution[caution].push_back(job.name);
+    for (const std::string& edge : search.edges_at(choices, &job - study.jobs().data()))
+      jobs_by_caution[edge].push_back(job.name);
   }
   Words cautions;
   for (const auto& [caution, jobs] : jobs_by_caution) {
@@ -380,6 +403,8 @@ void choose_for_each_job(const scenario::Study& study, Runs runs, const sim::Exe
       break;
   }
   optimum.passed_over = search.passed_over();
+  for (const std::string& lever : search.idle_levers())
+    confirmed.warnings.push_back("optimize.vary: no job has another setting to try for " + lever);
   if (confirmed.bill && !optimum.choices.empty())
     confirmed.as_billed =
         compare(std::vector{study.compile_as_billed()}, runs, execution.part(0.9, 0.9));
@@ -390,8 +415,7 @@ void choose_for_each_job(const scenario::Study& study, Runs runs, const sim::Exe
   optimum.advice = adviser_for(study, optimum)
                        .examine(today, changes ? Choice{{&optimum.result(1)}} : today,
                                 Proof::kWaived, execution.part(0.9, 1));
-  if (optimum.advice->changes())
-    optimum.cautions = cautions_for_each_job(study, optimum.finalists[1].policy);
+  if (optimum.advice->changes()) optimum.cautions = cautions_for_each_job(study, search, choices);
   if (!changes || optimum.advice->changes()) return;
   optimum.best = 0;
   std::ranges::fill(optimum.choices, search.label_of(Picks(1), 0));

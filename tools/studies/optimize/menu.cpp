@@ -64,7 +64,10 @@ Menu::Menu(const scenario::Study& portfolio, const scenario::Study::Job& job)
 void Menu::search(Runs runs, const sim::Execution& execution) {
   if (job().is_serverless()) return;
   const std::optional<Candidate> found = quick_search(subject_, runs, execution);
-  if (!found || found->change.name.empty()) return;
+  if (!found) return;
+  idle_levers_ = found->idle_levers;
+  if (found->change.name.empty()) return;
+  edges_ = found->edges;
   own_ = found->change;
   resizing_ = found->resizing;
 }
@@ -94,6 +97,14 @@ description::NamedChange Menu::change_for(Option option) const {
   }
   std::erase(parts, "");
   return {fmt::format("{}", fmt::join(parts, ", ")), change};
+}
+
+Words Menu::edges_at(Option option) const {
+  const bool is_resized =
+      option == kItsOwn
+          ? own_.has_value()
+          : option != kAsItIs && option != kOnDemandAsLargeAsToday && !resizing_.name.empty();
+  return is_resized ? edges_ : Words();
 }
 
 std::string Menu::label_of(Option option) const {

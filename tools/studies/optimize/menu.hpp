@@ -34,6 +34,8 @@ class Menu {
   bool withdraw(Option option);
 
   bool offers(Option option) const { return option != kItsOwn || own_; }
+  const Words& idle_levers() const { return idle_levers_; }
+  Words edges_at(Option option) const;
   std::string label_of(Option option) const;
   // Gives nothing if the job stays as it is.
   std::optional<scenario::Policy> policy_for(Option option) const;
@@ -44,6 +46,8 @@ class Menu {
   Subject subject_;
   std::optional<description::NamedChange> own_;
   description::NamedChange resizing_;
+  Words edges_;
+  Words idle_levers_;
 };
 
 }  // namespace spotsim::tools

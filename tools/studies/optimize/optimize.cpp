@@ -130,7 +130,9 @@ class OneJob {
   void narrow(const sim::Execution& execution) {
     space_.keep([&](const Policy& policy) { return !execution.stopped() && gate_.admits(policy); });
     if (execution.stopped()) return;
-    space_.warn_of_idle_levers(optimum_.confirmed.warnings);
+    for (const std::string& lever : space_.idle_levers())
+      optimum_.confirmed.warnings.push_back(
+          "optimize.vary: this job has no other setting to try for " + lever);
     std::vector<Space::Point> starts = space_.starts();
     std::erase_if(starts, [](const Space::Point& point) { return point[scenario::kWorkers] > 0; });
     gate_.require_a_pass_if_any_of(

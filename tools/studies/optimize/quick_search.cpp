@@ -24,7 +24,8 @@ std::optional<Candidate> quick_search(const Subject& subject, Runs runs,
     return description::NamedChange{changes ? space.policy_at(point).name : "",
                                     space.change_at(point)};
   };
-  return Candidate{leader->policy, named(leader->point), named(Space::sizes_of(leader->point))};
+  return Candidate{leader->policy, named(leader->point), named(Space::sizes_of(leader->point)),
+                   space.edges_at(leader->point), space.idle_levers()};
 }
 
 }  // namespace spotsim::tools

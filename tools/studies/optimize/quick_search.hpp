@@ -15,6 +15,8 @@ struct Candidate {
   scenario::Policy policy;
   description::NamedChange change;
   description::NamedChange resizing;  // This is the part of the change that sizes the cluster.
+  Words edges;                        // These say where the size is at the end of its range.
+  Words idle_levers;
 };
 
 // Searches as `optimize` does for one job, but with only so many runs, since its caller confirms

@@ -69,7 +69,7 @@ void Space::keep(const std::function<bool(const scenario::Policy&)>& admits) {
   }
 }
 
-void Space::warn_of_idle_levers(Words& warnings) const {
+Words Space::idle_levers() const {
   const Words named = given_.job.search.levers.value_or(Words());
   std::set<std::string> idle(named.begin(), named.end());
   for (std::size_t row = 0; row < levers().size(); ++row) {
@@ -77,8 +77,7 @@ void Space::warn_of_idle_levers(Words& warnings) const {
   }
   for (const char* const always_moves : {"availability", "base"}) idle.erase(always_moves);
   if (settings_[kPurchase].back().change.new_pool) idle.erase("pool");
-  for (const std::string& name : idle)
-    warnings.push_back("optimize.vary: this job has no other setting to try for " + name);
+  return {idle.begin(), idle.end()};
 }
 
 // Each way to buy is tried at each size.

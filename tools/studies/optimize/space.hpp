@@ -22,8 +22,8 @@ class Space {
   // Drops each setting that is not admitted by itself, nor on a job cluster.
   void keep(const std::function<bool(const scenario::Policy&)>& admits);
 
-  // Warns of those that the user named, and that have no other setting.
-  void warn_of_idle_levers(Words& warnings) const;
+  // Gives the levers that the user named, and that have no other setting.
+  Words idle_levers() const;
 
   std::vector<Point> starts() const;
   // Each of these differs in one dimension.

@@ -59,6 +59,8 @@ void summarise(const MarketSurvey& survey, std::uint64_t seed, Outlook& outlook)
   };
   outlook.chance_it_pays = sum_over(markets, pays) / kPossibleMarkets;
   outlook.chance_sla_holds = sum_over(markets, holds) / kPossibleMarkets;
+  outlook.chance_sla_holds_today =
+      sum_over(markets, &Market::baseline_holds_sla) / kPossibleMarkets;
   outlook.saving_turns_at = turning_point(pays);
   outlook.sla_turns_at = turning_point(holds);
   outlook.outright = {sum_over(markets, &Market::worth) / kPossibleMarkets,

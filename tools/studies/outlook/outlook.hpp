@@ -65,6 +65,7 @@ struct Outlook {
   Course outright;
   double chance_it_pays = 0;
   double chance_sla_holds = 0;
+  double chance_sla_holds_today = 0;
   // Either answer changes at this hazard, if it does.
   std::optional<double> saving_turns_at;
   std::optional<double> sla_turns_at;

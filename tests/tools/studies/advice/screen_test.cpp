@@ -47,10 +47,11 @@ policies:
 }
 
 TEST_F(Screen, SaysWhatTheRangeAllowsForAndWhatATrialShouldSee) {
-  EXPECT_THAT(in_one_line("roi --runs 400"),
-              testing::AllOf(HasSubstr("doubt about the reclaim rate and spot prices"),
-                             testing::ContainsRegex("reclaims. Expect about [0-9]+. Revert if"),
-                             HasSubstr("Saving after penalties")));
+  EXPECT_THAT(
+      in_one_line("roi --runs 400"),
+      testing::AllOf(HasSubstr("depends on the reclaim rate and spot prices"),
+                     testing::ContainsRegex("during it. A typical market reclaims about [0-9]+"),
+                     HasSubstr("Saving after penalties")));
 }
 
 TEST_F(Screen, NamesTheCheaperPolicyThatOnlyLacksProof) {
@@ -151,7 +152,12 @@ TEST_F(Screen, APortfolioHasTheCautionsOfItsJobs) {
                                        "{schedule: {every: 1d}}}, sla: {deadline: 1h, "
                                        "target: 50%}, optimize: {vary: [workers], workers: [16]}}")
                                  .text());
-  EXPECT_THAT(in_one_line("optimize jobs.json --runs 20"), HasSubstr("a: At its largest"));
+  EXPECT_THAT(in_one_line("optimize jobs.json --runs 20"),
+              testing::AllOf(HasSubstr("a: The new cluster has up to"),
+                             HasSubstr("a: The search tried no more workers than 16")));
+  EXPECT_THAT(
+      scratch.shell("spotsim optimize jobs.json --runs 20 --set optimize.vary=[workers,pool]").err,
+      HasSubstr("no job has another setting to try for pool"));
 }
 
 TEST_F(Screen, PenaltiesHaveTheBasisOfTheSaving) {

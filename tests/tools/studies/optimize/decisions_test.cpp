@@ -90,9 +90,9 @@ TEST(Optimize, GivesEmrItsOwnFleets) {
   const Optimum optimum = optimum_of(emr, 200);
   const Json fleets = optimum.spec->at("InstanceFleets");
   EXPECT_EQ(fleets[2]["InstanceFleetType"], "TASK");
-  // Nothing is reclaimed here, so only the node that HDFS needs stays on-demand.
-  EXPECT_EQ(fleets[1]["TargetOnDemandCapacity"], 8);
-  EXPECT_EQ(fleets[1]["TargetSpotCapacity"], 0);
+  // Nothing is reclaimed here, so only the nodes that hold HDFS stay on-demand.
+  EXPECT_EQ(fleets[1]["TargetOnDemandCapacity"], 16);
+  EXPECT_EQ(fleets[2].value("TargetOnDemandCapacity", 0), 0);
   EXPECT_FALSE(optimum.advice->policy().facts.setup.has_hdfs_on_spot);
 }
 
@@ -223,7 +223,7 @@ TEST(Optimize, SaysWhenTheWinnerIsAtAnEdgeAndFarFromToday) {
   const Optimum optimum = optimum_of(on_demand("[{tasks: 1, task_time: 1h}]", 16)
                                          .with("{optimize: {vary: [workers], workers: [8, 12]}}"),
                                      20);
-  EXPECT_THAT(optimum.cautions, testing::ElementsAre(HasSubstr("64 cores, where today's has 128"),
+  EXPECT_THAT(optimum.cautions, testing::ElementsAre(HasSubstr("64 cores, and today's has 128"),
                                                      HasSubstr("no fewer workers than 8")));
 }
 

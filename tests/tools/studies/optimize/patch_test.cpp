@@ -508,7 +508,7 @@ TEST_F(Patches, GiveASparkSubmitTaskNeitherSettingsNorAutoscaling) {
               testing::AllOf(Not(HasSubstr("spark_conf")), Not(HasSubstr("autoscale"))));
 }
 
-TEST_F(Patches, PutCoreNodesIntoTheTaskGroupOfTheirType) {
+TEST_F(Patches, KeepTheCoreNodesOfAClusterThatHasTaskNodes) {
   scratch_.write("emr.json", R"({"Name": "a", "Instances": {"InstanceGroups": [
 {"InstanceRole": "MASTER", "InstanceType": "m5.xlarge", "InstanceCount": 1},
 {"InstanceRole": "CORE", "InstanceType": "r5.2xlarge", "InstanceCount": 4},
@@ -517,8 +517,18 @@ TEST_F(Patches, PutCoreNodesIntoTheTaskGroupOfTheirType) {
   merge("--cluster emr.json", "availability,base");
   const Json groups = Json::parse(scratch_.read("emr.json"))["Instances"]["InstanceGroups"];
   ASSERT_EQ(groups.size(), 3);
-  EXPECT_EQ(groups[2]["InstanceCount"], 7);
-  EXPECT_THAT(scratch_.read("change.md"), HasSubstr("This cuts the core nodes from"));
+  EXPECT_EQ(groups[1]["InstanceCount"], 4);
+  EXPECT_NE(groups[1].value("Market", ""), "SPOT");
+  EXPECT_EQ(groups[2]["Market"], "SPOT");
+}
+
+TEST_F(Patches, SayWhenTheyTurnCoreNodesIntoTaskNodes) {
+  scratch_.write("emr.json", R"({"Name": "a", "Instances": {"InstanceGroups": [
+{"InstanceRole": "MASTER", "InstanceType": "m5.xlarge", "InstanceCount": 1},
+{"InstanceRole": "CORE", "InstanceType": "r5.2xlarge", "InstanceCount": 8}]}}
+)");
+  merge("--cluster emr.json", "availability,base");
+  EXPECT_THAT(scratch_.read("change.md"), HasSubstr("This cuts the core nodes from 8 to 1"));
 }
 
 TEST_F(Patches, AreNotWrittenForLocalMode) {

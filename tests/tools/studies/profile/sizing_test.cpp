@@ -329,7 +329,7 @@ TEST_F(Sizing, AClusterIsMatchedBesideJobsAndTheScreenSaysWhatThePatchLacks) {
   scratch.write("specs/job.json", R"({"name": "unlogged", "new_cluster":
 {"spark_version": "15.4.x-scala2.12", "node_type_id": "m5d.xlarge", "num_workers": 2}})");
   EXPECT_THAT(scratch.shell("spotsim profile logs --jobs specs --out x.patch").out,
-              testing::AllOf(HasSubstr("8 → 2 workers"), HasSubstr("Change other by hand")));
+              testing::AllOf(HasSubstr("workers 8 → 2"), HasSubstr("Change other by hand")));
   EXPECT_THAT(scratch.read("x.patch"), HasSubstr("emr.json"));
 }
 
@@ -386,7 +386,7 @@ TEST_F(Sizing, AHeapsPeakCountsForTheTasksThatSharedIt) {
     return scratch.shell("spotsim profile logs --set 'optimize.vary=[workers, memory]'").out;
   };
   EXPECT_THAT(advice("24g"), testing::ContainsRegex("24g → (9|10|12)g"));
-  EXPECT_THAT(advice("4g"), testing::ContainsRegex("executors +memory"));
+  EXPECT_THAT(advice("4g"), testing::ContainsRegex("executors 8 → 1 +less memory"));
 }
 
 TEST_F(Sizing, AMonthsEndOnOneSideOfTheSplitIsNoSaving) {

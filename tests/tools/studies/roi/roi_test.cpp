@@ -91,6 +91,15 @@ TEST(Roi, RunsThatFindTheClusterUpPayForNoHourTwice) {
   EXPECT_NEAR(roi_of(lab, 2).ledgers[0].cost.mean, 730 * 1.3, 1e-3);
 }
 
+// A cold run and the time-out outlast the gap between runs, but a warm run and the time-out do not.
+TEST(Roi, AClusterThatStopsAfterEachWarmRunIsNotBilledForTheWholeMonth) {
+  const Lab lab = Lab("[{tasks: 1, task_time: 2min}]").with(R"({finance: {runs_per_month: 2920},
+      platform: {name: databricks, compute: all_purpose, disk_per_node: 0GiB, cluster_start: 4min},
+      cluster: {autotermination_minutes: 10}})");
+  // Of each half hour, it is up until 2 + 10 minutes after the second run is submitted.
+  EXPECT_NEAR(roi_of(lab, 2).ledgers[0].cost.mean, 730 * 1.3 * 27 / 30, 1);
+}
+
 TEST(Roi, AMonthIsThatOfAPlanWhereverRunsMeet) {
   const std::string all_purpose = "platform: {name: databricks, compute: all_purpose}, ";
   const std::string scales = "num_workers: null, autoscale: {min_workers: 1, max_workers: 4}";
