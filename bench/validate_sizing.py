@@ -26,6 +26,8 @@ FEWER_WORKERS = [
     "--set",
     "optimize.min_saving=0%",
 ]
+# These jobs are so small that a smaller heap saves too little to be advised unasked.
+WITH_THE_HEAP = ["--set", "optimize.vary=[workers, autoscale, node_types, memory]"]
 FREE_DRIVER = [
     "--set",
     "cluster.driver_node_type_id=free",
@@ -66,7 +68,7 @@ def advice_on_heaps(program: Path) -> Iterator[tuple[Json, Json, str, Json | Non
     for log in cases:
         if not (path := DATA / "memory-runs" / f"{log['case']}.zstd").exists():
             continue
-        sizing = sizing_of(program, path)
+        sizing = sizing_of(program, path, *WITH_THE_HEAP)
         heap = (sizing["proposed"] or sizing["current"])["heap_bytes"]
         recorded = [
             case for case in cases if differs_in_heap_alone(case, log) and heap_of(case) <= heap

@@ -117,8 +117,7 @@ std::string diff_without_secrets(const Drafts& drafts, const Spec& spec, Words& 
   for (const auto& secret : added) require(!written.contains(secret), secret);
   if (find_by(removed, "", &NamedValues::value_type::first) != nullptr)
     notes.emplace_back(
-        "A patch of this change will copy one of your comments or arguments. Check it for secrets "
-        "before you share it.");
+        "The patch quotes whole lines of your files. Check them for secrets before you share it.");
   return diff;
 }
 

@@ -77,12 +77,13 @@ std::string prices_and_market(const Advice& advice, const std::vector<const Poli
   };
   if (!std::ranges::all_of(advice.by_condition, has_that_market)) return prices + ".";
   if (const Outlook* const outlook = advice.own_outlook()) {
-    return fmt::format(
-        "{}. It assumes that {} are reclaimed each hour. {} between {} and {}.{}", prices, rate,
-        facts.market_is_measured ? "That rate was measured, but can drift"
-                                 : "Your real rate is unknown, but probably",
-        rough_rate(outlook->landmarks[0].hazard_per_hour),
-        rough_rate(outlook->landmarks[3].hazard_per_hour), rate_for_its_age(**exposed));
+    return fmt::format("{}. It assumes that {} are reclaimed each hour{}. {} between {} and {}.{}",
+                       prices, rate, facts.jobs > 1 ? ", depending on their type" : "",
+                       facts.market_is_measured ? "That rate was measured, but can drift"
+                                                : "Your real rate is unknown, but probably",
+                       rough_rate(outlook->landmarks[0].hazard_per_hour),
+                       rough_rate(outlook->landmarks[3].hazard_per_hour),
+                       rate_for_its_age(**exposed));
   }
   if (facts.hazard_per_hour == 0)
     return prices + (facts.market_is_measured ? ", and the recorded supply of spot nodes."
@@ -202,8 +203,9 @@ Words markets_and_slas(const std::vector<const Facts*>& facts) {
 
 }  // namespace
 
-Words main_assumptions(const Advice& advice, std::vector<const PolicyResult*> shown) {
-  shown.insert(shown.begin(), {&advice.policy(), &advice.today()});
+Words main_assumptions(const Advice& advice, const std::vector<const PolicyResult*>& in_the_table) {
+  std::vector shown = {&advice.policy(), &advice.today()};
+  shown.insert(shown.end(), in_the_table.begin(), in_the_table.end());
   if (advice.runner_up != nullptr) shown.push_back(advice.runner_up);
   Words lines = {prices_and_market(advice, shown)};
   Words estimates;
@@ -228,6 +230,12 @@ Words main_assumptions(const Advice& advice, std::vector<const PolicyResult*> sh
                  });
   }
   add_what_jobs_assume(advice, lines);
+  const auto often_fails = [](const PolicyResult* each) {
+    constexpr double kNearlyAlways = 0.99;
+    return each->jobs.empty() && each->mean(kSuccessRate) < kNearlyAlways;
+  };
+  if (std::ranges::any_of(in_the_table, often_fails))
+    lines.emplace_back("The times leave out failed runs.");
   return lines;
 }
 

@@ -9,7 +9,8 @@ namespace spotsim::tools {
 
 // Gives a sentence for each assumption that bears on the advice. `shown` are any other policies
 // whose figures the reader sees.
-Words main_assumptions(const Advice& advice, std::vector<const PolicyResult*> shown = {});
+Words main_assumptions(const Advice& advice,
+                       const std::vector<const PolicyResult*>& in_the_table = {});
 
 // Says how many runs make a year.
 std::string basis_of_a_year(const Advice& advice);

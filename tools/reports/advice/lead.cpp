@@ -54,7 +54,7 @@ std::string order_text(const Advice& advice, LeadStyle style) {
       : changed == 2 ? "both jobs"
                      : fmt::format("all {} jobs", grouped(changed));
   if (!style.names_the_policy)
-    return fmt::format("{} {}.", is_tried ? "Try changing" : "Change", jobs);
+    return fmt::format("{} {} as shown below.", is_tried ? "Try changing" : "Change", jobs);
   const double on_spot = spot_share(policy.tallies);
   const std::string effect =
       on_spot > spot_share(advice.today().tallies) + 0.01
@@ -157,8 +157,11 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
   constexpr double kLeastShareOfTheSaving = 0.05;
   if (-avoided > kLeastShareOfTheSaving * std::abs(saving))
     lead.risks.push_back(fmt::format(
-        "Expect about {} a year more in SLA penalties{}. They are not on the bill.",
-        bill.text(-avoided), advice.action == Action::kTry ? ", allowing for a revert" : ""));
+        "Late runs add about {} a year in SLA penalties. The saving does not deduct them.{}",
+        bill.text(-avoided),
+        advice.action == Action::kTry && !advice.policy().jobs.empty()
+            ? " Like the saving, that figure allows for the chance that you revert."
+            : ""));
   lead.figures = {{saving >= 0 ? "Cash saved a year" : "Added cash a year",
                    bill.text(std::abs(saving)), "of " + bill.text(bill.today) + " today"}};
   const double once = advice.policy().facts.one_off_cost;
@@ -238,7 +241,7 @@ Lead lead_of(const Advice& advice, LeadStyle style) {
                     std::back_inserter(advice.changes() ? lead.risks : lead.more));
   if (std::string reason = reason_to_change(advice); !reason.empty())
     lead.more.push_back(style.names_the_policy && breaches_of(advice.today(), advice.proof) > 0
-                            ? reason + " `spotsim optimize` may find a cheaper cure."
+                            ? reason + " `spotsim optimize` may find a better fix."
                             : reason);
   lead.risks.push_back(about_the_runner_up(advice, style));
   std::erase(lead.risks, "");

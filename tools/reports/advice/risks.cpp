@@ -6,6 +6,7 @@
 
 #include "scenarios/formats/figures.hpp"
 #include "scenarios/formats/units.hpp"
+#include "tools/reports/advice/changes.hpp"
 #include "tools/reports/advice/lead.hpp"
 #include "tools/reports/advice/words.hpp"
 #include "tools/studies/runner/budget.hpp"
@@ -134,6 +135,25 @@ std::string jobs_text(const PolicyResult& policy, const PolicyResult& today) {
   return text;
 }
 
+// A job that has a deadline goes before one that has none.
+std::string slowdown_text(const Advice& advice) {
+  constexpr double kLeastSecondsWorthTelling = 90;
+  std::vector<JobChange> slower = changes_in(advice);
+  std::erase_if(slower, [](const JobChange& each) {
+    return each.added_p95_seconds < kLeastSecondsWorthTelling;
+  });
+  if (slower.empty()) return "";
+  std::ranges::stable_sort(slower, std::greater(), [&](const JobChange& each) {
+    return std::pair(find_by(advice.policy().jobs, each.job, &JobResult::name)->facts.can_be_late(),
+                     each.added_p95_seconds);
+  });
+  const Words jobs = mapped(slower, [](const JobChange& each) {
+    return fmt::format("{} (+{})", each.job, rough_duration(each.added_p95_seconds));
+  });
+  return fmt::format("On a bad day, {} longer than today: {}.",
+                     jobs.size() > 1 ? "these jobs take" : "this job takes", some_of(jobs));
+}
+
 std::string verdict_text(const Advice& advice) {
   const PolicyResult& policy = advice.policy();
   if (policy.verdict() == Verdict::kMisses)
@@ -244,6 +264,9 @@ std::string reason_to_change(const Advice& advice) {
   if (advice.by_condition.size() > 1 || cost_of_a_run(advice.policy()) <= cost_of_a_run(today) ||
       breaches_of(today, advice.proof) == 0)
     return "";
+  if (const PolicyResult& policy = advice.policy();
+      policy.jobs.empty() && policy.mean(kSlaMissRate) > 1 - policy.facts.target)
+    return "Neither this setup nor today's is shown to meet the SLA. This one comes closer.";
   if (advice.runner_up_wins_in_the_usual_market && today.verdict() == Verdict::kMisses)
     return "Today's setup misses the SLA. The cheaper policies could miss it too, so it is worth "
            "paying more.";
@@ -260,7 +283,7 @@ Words risk_sentences(const Advice& advice) {
   if (advice.by_condition.size() > 1) {
     lines = {conditions_text(advice)};
   } else if (!policy.jobs.empty()) {
-    lines = {jobs_text(policy, today)};
+    lines = {slowdown_text(advice), jobs_text(policy, today)};
   } else {
     lines = {advice.changes() ? time_text(policy, today) : "",
              misses_text(policy, today) + verdict_text(advice)};
@@ -278,7 +301,7 @@ Words risk_sentences(const Advice& advice) {
   if (advice.changes() && !advice.outlook && policy.facts.uses_spot &&
       policy.facts.uncertainty > 0 && advice.by_condition.size() == 1)
     lines.emplace_back(
-        "If reclaims are more frequent than assumed, you save less. For a budget, use `spotsim "
+        "If reclaims are more frequent than assumed, this costs more. For a budget, use `spotsim "
         "roi`.");
   lines.push_back(errors_text(advice));
   std::erase(lines, "");
@@ -305,12 +328,12 @@ Words trial_sentences(const Advice& advice) {
       most == 0 ? "any node is"
                 : fmt::format("more than {} {}", counted(most, "node"), most == 1 ? "is" : "are")));
   const std::string chance = chance_with_its_article(trial.chance_of_going_back);
-  lines.push_back(expected >= 1 && expected <= most
-                      ? fmt::format("A typical market reclaims about {}. Markets vary widely, so "
-                                    "there is {} chance that you revert.",
-                                    grouped(rounded_to(expected, decimals_for(expected, 2))),
-                                    chance)
-                      : fmt::format("There is {} chance that you revert.", chance));
+  lines.push_back(
+      expected >= 1 && expected <= most
+          ? fmt::format(
+                "Expect about {}. But markets vary widely, so there is {} chance that you revert.",
+                counted(rounded_to(expected, decimals_for(expected, 2)), "reclaim"), chance)
+          : fmt::format("There is {} chance that you revert.", chance));
   return lines;
 }
 

@@ -140,6 +140,10 @@ std::string remark_on(const PolicyResult& policy, const PolicyResult& today, con
       cost_of_a_run(policy) >= cost_of_a_run(advice.policy()))
     return policy.facts.changes_code ? "needs new code"
                                      : memory_remark(policy.facts.memory, today.facts.memory);
+  // More runs would not help a policy that loses a near tie for lack of a fallback.
+  if (policy.facts.setup.lacks_fallback && !advice.policy().facts.setup.lacks_fallback &&
+      cost_of_a_run(policy) > (1 - kNearTie) * cost_of_a_run(advice.policy()))
+    return "has no fallback";
   if (breaches_of(policy, advice.proof) > breaches_of(advice.policy(), advice.proof))
     return kMayBreak;
   if (policy.verdict() == Verdict::kUndecided && today.verdict() == Verdict::kMisses &&

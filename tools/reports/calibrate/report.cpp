@@ -50,20 +50,23 @@ void add_verdict(Page& page, const Calibration& result) {
     page.emplace_back(Lead{
         .text = fmt::format("Plan for {} to be reclaimed each hour. {}", expected, range),
         .more = {
-            fmt::format("Your history has {}. That is {} (95% interval {}).", evidence_of(result),
-                        hazard_text(rate.hazard.value), hazard_range(rate.hazard)),
-            "The rate to plan for blends your history with a typical market (--prior). Its range "
-            "allows for the market to change."}});
+            fmt::format("Your history has {}. A node's chance of a reclaim was {} an hour (95% "
+                        "interval {}).",
+                        evidence_of(result), hourly_chance(rate.hazard.value),
+                        hazard_range(rate.hazard)),
+            fmt::format("The rate to plan for blends that with a starting guess of {} (--prior). "
+                        "Its range allows for the market to change.",
+                        hourly_chance(result.prior_hazard))}});
   } else {
-    page.emplace_back(Lead{
-        .text = fmt::format("There is too little history to measure your reclaim rate: {}.",
-                            evidence_of(result)),
-        .is_bad_news = true,
-        .more = {
-            "Collect more, until it has reclaims on at least five separate occasions.",
-            fmt::format("For now, the best guess is that {} are reclaimed each hour. {}", expected,
-                        range),
-            "That guess starts from a typical market (--prior), and moves towards your history."}});
+    page.emplace_back(
+        Lead{.text = fmt::format("There is too little history to measure your reclaim rate: {}.",
+                                 evidence_of(result)),
+             .is_bad_news = true,
+             .more = {"Collect more, until it has reclaims on at least five separate occasions.",
+                      fmt::format("For now, the best guess is that {} are reclaimed each hour. {}",
+                                  expected, range),
+                      fmt::format("That blends your history with a starting guess of {} (--prior).",
+                                  hourly_chance(result.prior_hazard))}});
   }
   add_paragraph_on_age(page, result);
   Bullets offenders;

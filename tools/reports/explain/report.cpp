@@ -37,14 +37,19 @@ std::string summary_of(const Explanation& explanation) {
     const double margin = in_seconds(std::abs(facts.deadline - outcome.duration));
     text = facts.deadline == kNever
                ? fmt::format("This run succeeded in {}.", took)
-               : fmt::format("This run succeeded in {}. It {} its deadline by {}.", took,
+               : fmt::format("This run took {}, and {} its deadline by {}.", took,
                              outcome.missed ? "missed" : "beat", rough_duration(margin));
   }
+  return text;
+}
+
+std::string cost_of(const Explanation& explanation) {
+  const std::string& currency = explanation.explained.facts.currency;
   return fmt::format(
-      "{} It lost {} and cost {}. With on-demand nodes and no reclaims, the same run costs {}.",
-      text, counted(outcome.nodes.reclaims, "node"),
-      money(explanation.sample[kCost], facts.currency),
-      money(explanation.undisturbed.nodes.bill.total(), facts.currency));
+      "It lost {} and cost {}. With on-demand nodes and no reclaims, the same run costs {}.",
+      counted(explanation.outcome.nodes.reclaims, "node"),
+      money(explanation.sample[kCost], currency),
+      money(explanation.undisturbed.nodes.bill.total(), currency));
 }
 
 Table story_table(const Explanation& explanation) {
@@ -147,10 +152,10 @@ Table explain_records(const Explanation& explanation) {
   return table;
 }
 
-// Tells of the failures that the job was retried after.
+// Tells what the run lost and cost, and of the failures that it was retried after.
 Words setbacks_in(const Explanation& explanation) {
   constexpr std::size_t kMostTold = 2;
-  Words lines;
+  Words lines = {cost_of(explanation)};
   std::size_t failures = 0;
   for (const job::Note& note : explanation.job_notes) {
     if (note.kind != job::Note::kPhaseFailed || note.time >= explanation.outcome.duration) continue;
@@ -166,7 +171,7 @@ Words setbacks_in(const Explanation& explanation) {
 std::string rank_text(std::optional<double> rank, std::string_view worse) {
   if (!rank) return "";
   if (*rank == 1) return " No simulated run went worse.";
-  return fmt::format(" {:g}% of runs {}.", 100 * (1 - *rank), worse);
+  return fmt::format(" {}{:g}% of runs {}.", *rank >= 0.9 ? "Only " : "", 100 * (1 - *rank), worse);
 }
 
 Page first_screen(const Explanation& explanation) {

@@ -11,12 +11,11 @@
 #include "tools/reports/advice/assumptions.hpp"
 #include "tools/reports/advice/words.hpp"
 #include "tools/reports/advice/yearly_bill.hpp"
+#include "tools/reports/optimize/edits.hpp"
 #include "tools/reports/plan/report.hpp"
 
 namespace spotsim::tools {
 namespace {
-
-constexpr std::size_t kMostEditsOnAScreen = 12;
 
 // Finds the cheapest finalist that is neither confirmed nor ruled out, if it would beat the advice.
 std::optional<std::size_t> undecided_rival(const Optimum& optimum) {
@@ -60,40 +59,6 @@ void add_what_the_search_left_open(const Optimum& optimum, Lead& lead) {
   }
 }
 
-// Gives the lines that the patch removes and adds, if they are short enough for a screen.
-Words edits_in(const Patch& patch) {
-  Words edits = split(patch.diff, '\n');
-  std::erase_if(edits, [](const std::string& line) {
-    return line.starts_with("--- ") || line.starts_with("+++ ") || line.find_first_of("+-") != 0;
-  });
-  // A bracket alone tells nothing, and nor does a line that only gains a comma.
-  const auto bare = [](const std::string& edit) {
-    return edit.substr(1, edit.find_last_not_of(",\r"));
-  };
-  std::erase_if(edits, [&, all = edits](const std::string& edit) {
-    const auto undoes_it = [&](const std::string& other) {
-      return other.front() != edit.front() && bare(other) == bare(edit);
-    };
-    return edit.find_first_not_of("+- {}[],\r") == std::string::npos ||
-           std::ranges::any_of(all, undoes_it);
-  });
-  std::size_t indent = std::string::npos;
-  for (const std::string& edit : edits) indent = std::min(indent, edit.find_first_not_of(' ', 1));
-  for (std::string& edit : edits)
-    edit = fmt::format("{}  {}", edit.front(), edit.substr(indent, edit.find('\r') - indent));
-  Words lines;
-  for (const std::string& edit : edits) {
-    constexpr std::size_t kWidth = kTerminalColumns - 2;
-    const bool is_long = width_of(edit) > kWidth;
-    const Words parts = is_long ? wrapped(edit, kWidth - 3) : Words{edit};
-    const auto is_too_long = [](const std::string& part) { return width_of(part) > kWidth; };
-    if (parts.size() > 2 || std::ranges::any_of(parts, is_too_long)) return {};
-    lines.push_back(parts.front());
-    if (parts.size() > 1) lines.push_back("   " + parts.back());
-  }
-  return lines;
-}
-
 Words settings_in(const Optimum& optimum) {
   Words lines;
   for (const scenario::ChangedSetting& each : optimum.changed_settings) {
@@ -106,9 +71,7 @@ Words settings_in(const Optimum& optimum) {
 }
 
 void add_edits(Page& page, const Optimum& optimum) {
-  Words edits = optimum.patch ? edits_in(*optimum.patch) : Words();
-  // The settings take fewer lines, and a patch that is cut short may hide the main change.
-  if (edits.size() > kMostEditsOnAScreen) edits.clear();
+  Words edits = optimum.patch ? edits_in(optimum.patch->diff) : Words();
   Words lines = edits.empty() ? optimum.edits_to_make : edits;
   const char* const other_terms = lines.empty() ? "Settings to change" : "What changes";
   if (lines.empty()) lines = settings_in(optimum);

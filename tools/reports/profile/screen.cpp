@@ -25,7 +25,7 @@ constexpr std::int64_t kFewRuns = 3;
 enum Risk { kFewLogs, kLessMemory, kNewProcessor };
 const std::array<std::pair<std::string, std::string>, 3> kRisks = {
     {{"few logs", "A job with few logs may have larger runs than these."},
-     {"less memory",
+     {"tight memory",
       "A log does not show all the memory that a job needs, so watch the first runs."},
      {"new CPU", "The speed of a new CPU is an estimate, so time a run."}}};
 
@@ -46,6 +46,8 @@ std::string change_of(const JobProfile& job) {
     parts.push_back(fmt::format("{} {} → {}",
                                 job.proposal->counts_workers ? "workers" : "executors",
                                 sizing_text(now.sizing), sizing_text(then.sizing)));
+  if (then.sizing.initial < then.sizing.most && now.sizing.initial == now.sizing.most)
+    parts.emplace_back("autoscaling");
   if (then.heap != now.heap)
     parts.push_back(
         fmt::format("heap {} → {}", spark_size_text(now.heap), spark_size_text(then.heap)));
@@ -259,10 +261,9 @@ class Screen {
     if (job.is_resized()) return std::nullopt;
     if (job.proposal && job.memory.verdict == MemoryVerdict::kShrink) {
       return fmt::format(
-          "{} needs a heap of only {}, but no node type with less memory saves enough. If you cut "
-          "the "
-          "heap, keep the memory overhead as it is.",
-          job.name, spark_size_text(*job.memory.proposed));
+          "Keep {} as it is, since smaller nodes would save too little. A heap of {} would be "
+          "enough, with today's memory overhead.",
+          job.name, size_text(*job.memory.proposed));
     }
     if (job.findings.empty() || &job != shown_.data()) return std::nullopt;
     return fmt::format("In {}, {}", job.name, job.findings[0].advice);
@@ -274,6 +275,11 @@ class Screen {
       if ((profile_.patch ? !is_left_out(job) : !job.is_resized()) || lines.size() == kMostOrders)
         continue;
       lines.push_back(fmt::format("For {}, set {}.", job.name, listed(job.proposal->settings)));
+      if (const auto& [now, then] = std::tie(job.proposal->current, *job.proposal->better);
+          then.node_type.empty() && then.heap < now.heap)
+        lines.back() += fmt::format(
+            " Then use nodes with {} less memory for each executor, which is what saves money.",
+            size_text(now.heap - then.heap));
       if (profile_.patch)
         lines.back() += fmt::format(" It is not in the patch: {}.",
                                     profile_.left_out_of_the_patch.at(job.name));
@@ -295,18 +301,11 @@ class Screen {
       };
       if (std::ranges::any_of(shown_, has_it)) text += " " + meaning;
     }
-    const auto autoscales = [](const JobProfile& job) {
-      return job.is_resized() &&
-             job.proposal->better->sizing.initial < job.proposal->better->sizing.most;
-    };
-    return std::ranges::any_of(shown_, autoscales) ? text + " A range of sizes means autoscaling."
-                                                   : text;
+    return text;
   }
 
   std::string about_waste() const {
-    return cost_ == 0 ? ""
-                      : " \"Wasted\" is the share of the logged cost that went on idle cores and "
-                        "failed work.";
+    return cost_ == 0 ? "" : " \"Wasted\" is the cost of idle cores and failed work.";
   }
 
   std::string notes() const {
@@ -316,7 +315,7 @@ class Screen {
         about_waste() + about_risks();
     if (std::ranges::any_of(
             shown_, [](const JobProfile& job) { return job.proposal && job.is_replayed_poorly(); }))
-      text += " \"Cannot tell\" means that the model does not match the job's logs.";
+      text += " \"Cannot tell\": the model does not match the job's logs.";
     if (const double unpriced = sum_over(profile_.runs, [](const Run& run) { return !run.cost; });
         unpriced > 0)
       text += fmt::format(" No price is known for {}.", counted(unpriced, "run"));

@@ -105,6 +105,7 @@ struct Calibration {
   Period period;  // The dated spot nodes ran within it.
   std::optional<ReclaimRate> overall;
   std::optional<Belief> belief;  // It follows the history, with room for drift.
+  double prior_hazard = 0;       // The belief began here.
   std::vector<GroupRate> groups;
   std::vector<AgeRate> by_age;
   std::optional<Millis> max_lifetime;  // It is 0 if nodes outlived GCP's cap.

@@ -280,6 +280,7 @@ void fit_rates(Exposure& exposure, const Prior& prior, Calibration& result) {
   for (const Group& cell : cells) all.add(cell);
   result.overall = rate_from(all, burst);
   result.overall->node_hours = all.node_hours;
+  result.prior_hazard = prior.rate.median;
   result.belief = updated(prior.rate, all.events.sum(), all.hours.sum(),
                           believed_dispersion(exposure, prior, all, burst));
   for (std::size_t i = 0; i < cells.size(); ++i) {

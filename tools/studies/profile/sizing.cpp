@@ -82,6 +82,7 @@ Sizer::Sizer(const scenario::LoggedJob& job, const Setup& setup, const SizingOpt
       logged_(from_the_first_executor(job), with_options(spec, options), warnings_),
       subject_(study(), study().jobs().front()) {
   description::SearchSpace& search = subject_.described.search;
+  was_asked_for_memory_ = among(search.levers.value_or(Words()), "memory");
   if (!search.levers) search.levers = Words{"workers", "autoscale", "node_types", "memory"};
   search.ruled_out.insert(search.ruled_out.end(),
                           {"availability", "base", "pool", "pool_idle", "compute"});
@@ -121,25 +122,29 @@ Proposal Sizer::propose(const sim::Execution& execution) {
   if (decide(pair, cases[0].facts.min_saving).action == Action::kKeep) return proposal;
   const Change& change = best->change.change;
   const std::pair<double, double> likely = likely_saving_of(results[1], results[0]);
-  // A processor that may well cost more is not worth the move.
-  if (Words& ruled_out = subject_.described.search.ruled_out;
-      likely.first <= 0 && !change.node_type.empty() && !among(ruled_out, "node_types")) {
-    ruled_out.emplace_back("node_types");
+  // A new processor or a smaller heap is a risk, and not worth it if it may well cost more.
+  const bool cuts_the_heap = cases[1].facts.memory.has_less_heap_than(cases[0].facts.memory);
+  Words& ruled_out = subject_.described.search.ruled_out;
+  for (const auto& [lever, is_a_risk] :
+       {std::pair("node_types", !change.node_type.empty()),
+        std::pair("memory", cuts_the_heap && !was_asked_for_memory_)}) {
+    if (likely.first > 0 || !is_a_risk || among(ruled_out, lever)) continue;
+    ruled_out.emplace_back(lever);
     return propose(execution);
   }
   proposed_ = best->policy;
   const scenario::Facts& after = cases[1].facts;
-  return {.current = proposal.current,
-          .better = figures_of(change, cases[1], results[1]),
-          .saving = saving,
-          .likely_saving = likely,
-          .settings = settings_for(change),
-          .has_less_memory = after.memory.has_less_heap_than(cases[0].facts.memory) ||
-                             (after.memory.headroom > 0 && after.memory.headroom < 1 &&
-                              !after.memory.doubt.empty()),
-          .moves_to_a_type = !change.node_type.empty(),
-          .counts_workers = !subject_.shares_its_hosts && !job().common_cluster.pods,
-          .speed = change.node_type.empty() ? scenario::Speed() : after.setup.speed};
+  return {
+      .current = proposal.current,
+      .better = figures_of(change, cases[1], results[1]),
+      .saving = saving,
+      .likely_saving = likely,
+      .settings = settings_for(change),
+      .has_less_memory = cuts_the_heap || (after.memory.headroom > 0 && after.memory.headroom < 1 &&
+                                           !after.memory.doubt.empty()),
+      .moves_to_a_type = !change.node_type.empty(),
+      .counts_workers = !subject_.shares_its_hosts && !job().common_cluster.pods,
+      .speed = change.node_type.empty() ? scenario::Speed() : after.setup.speed};
 }
 
 int Sizer::workers_for(int executors) const {

@@ -94,6 +94,7 @@ class Sizer {
   int modelled_per_worker_ = 1;
   scenario::Policy proposed_;
   bool stands_between_runs_ = false;
+  bool was_asked_for_memory_ = false;
 };
 
 }  // namespace spotsim::tools::profile

@@ -47,11 +47,10 @@ policies:
 }
 
 TEST_F(Screen, SaysWhatTheRangeAllowsForAndWhatATrialShouldSee) {
-  EXPECT_THAT(
-      in_one_line("roi --runs 400"),
-      testing::AllOf(HasSubstr("depends on the reclaim rate and spot prices"),
-                     testing::ContainsRegex("during it. A typical market reclaims about [0-9]+"),
-                     HasSubstr("Saving after penalties")));
+  EXPECT_THAT(in_one_line("roi --runs 400"),
+              testing::AllOf(HasSubstr("depends on the reclaim rate and spot prices"),
+                             testing::ContainsRegex("during it. Expect about [0-9]+ reclaims"),
+                             HasSubstr("Saving after penalties")));
 }
 
 TEST_F(Screen, NamesTheCheaperPolicyThatOnlyLacksProof) {

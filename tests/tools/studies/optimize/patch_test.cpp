@@ -74,10 +74,9 @@ TEST_F(Patches, KeepTheRestOfAJobAndItsDriverOnDemand) {
       scratch_.read("job.json"),
       HasSubstr(
           R"("num_workers": 8, "aws_attributes": {"availability": "SPOT_WITH_FALLBACK", "first_on_demand": 1}, "x": 1.50})"));
-  EXPECT_THAT(
-      scratch_.read("change.md"),
-      testing::ContainsRegex("job 'orders' in job.json.*That cuts the bill.*Settings to change.*"
-                             "first_on_demand: 1.*how to go back"));
+  EXPECT_THAT(scratch_.read("change.md"),
+              testing::ContainsRegex("job 'orders' in job.json.*That cuts the bill.*What changes "
+                                     "in.*first_on_demand.: 1.*how to go back"));
   merge("--cluster job.json");
   EXPECT_EQ(scratch_.read("change.patch"), "");
   EXPECT_THAT(answer_["conclusion"].get<std::string>(), testing::StartsWith("Keep what you have."));
@@ -529,6 +528,18 @@ TEST_F(Patches, SayWhenTheyTurnCoreNodesIntoTaskNodes) {
 )");
   merge("--cluster emr.json", "availability,base");
   EXPECT_THAT(scratch_.read("change.md"), HasSubstr("This cuts the core nodes from 8 to 1"));
+}
+
+TEST_F(Patches, AreShownInTheWordsOfAFileThatIsOneLine) {
+  scratch_.write("emr.json",
+                 R"({"Name":"a","Instances":{"InstanceGroups":[)"
+                 R"({"InstanceRole":"MASTER","InstanceType":"m5.xlarge","InstanceCount":1},)"
+                 R"({"InstanceRole":"CORE","InstanceType":"r5.2xlarge","InstanceCount":4},)"
+                 R"({"InstanceRole":"TASK","InstanceType":"r5.2xlarge","InstanceCount":4}]}})");
+  merge("--cluster emr.json", "availability,base");
+  EXPECT_THAT(scratch_.read("change.md"),
+              testing::AllOf(HasSubstr("\n+  {\"InstanceRole\":\"TASK\""),
+                             Not(HasSubstr("instance_fleets"))));
 }
 
 TEST_F(Patches, AreNotWrittenForLocalMode) {

@@ -386,7 +386,7 @@ TEST_F(Sizing, AHeapsPeakCountsForTheTasksThatSharedIt) {
     return scratch.shell("spotsim profile logs --set 'optimize.vary=[workers, memory]'").out;
   };
   EXPECT_THAT(advice("24g"), testing::ContainsRegex("24g → (9|10|12)g"));
-  EXPECT_THAT(advice("4g"), testing::ContainsRegex("executors 8 → 1 +less memory"));
+  EXPECT_THAT(advice("4g"), testing::ContainsRegex("executors 8 → 1 +tight memory"));
 }
 
 TEST_F(Sizing, AMonthsEndOnOneSideOfTheSplitIsNoSaving) {

@@ -1,0 +1,89 @@
+#include "tools/reports/optimize/edits.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "tools/reports/render/page.hpp"
+
+namespace spotsim::tools {
+namespace {
+
+constexpr std::size_t kEditWidth = kTerminalColumns - 2;
+
+// Splits all edits alike if one of JSON is too long, so that their equal parts can be matched. The
+// predicate is given each two characters in a row.
+void split_if_too_long(Words& edits, auto begins_a_part) {
+  const auto is_long_json = [](const std::string& edit) {
+    return width_of(edit) + 2 > kEditWidth && edit.find("\":") != std::string::npos;
+  };
+  if (std::ranges::none_of(edits, is_long_json)) return;
+  Words parts;
+  for (const std::string& edit : edits) {
+    parts.push_back(edit.substr(0, 1));
+    for (std::size_t i = 1; i < edit.size(); ++i) {
+      if (begins_a_part(edit[i - 1], edit[i])) parts.push_back(edit.substr(0, 1));
+      if (parts.back().size() > 1 || (edit[i] != ',' && edit[i] != ' ')) parts.back() += edit[i];
+    }
+  }
+  edits = std::move(parts);
+}
+
+// Erases each edit that is of one of these signs and has the same gist as one of the other sign.
+void erase_matched(Words& edits, std::string_view signs, auto gist_of) {
+  std::erase_if(edits, [&, all = edits](const std::string& edit) {
+    return signs.find(edit.front()) != std::string_view::npos &&
+           std::ranges::any_of(all, [&](const std::string& other) {
+             return other.front() != edit.front() && gist_of(other) == gist_of(edit);
+           });
+  });
+}
+
+// A bracket alone tells nothing, and nor does a line that only gains or loses its closing marks.
+void erase_unchanged(Words& edits) {
+  erase_matched(edits, "+-", [](const std::string& edit) {
+    return edit.substr(1, edit.find_last_not_of(",}\r"));
+  });
+  std::erase_if(edits, [](const std::string& edit) {
+    return edit.find_first_not_of("+- {}[],\r") == std::string::npos;
+  });
+}
+
+}  // namespace
+
+Words edits_in(const std::string& diff) {
+  Words edits;
+  for (const std::string& line : split(diff, '\n')) {
+    if (line.find_first_of("+-") == 0 && !line.starts_with("--- ") && !line.starts_with("+++ "))
+      edits.push_back(line);
+  }
+  erase_unchanged(edits);
+  // A file of JSON may be one long line. Its objects are then compared, and if need be their
+  // members.
+  split_if_too_long(edits, [](char before, char next) {
+    return (before == '[' && next == '{') || before == '}';
+  });
+  erase_unchanged(edits);
+  split_if_too_long(
+      edits, [](char before, char next) { return before == ',' && (next == '"' || next == ' '); });
+  erase_unchanged(edits);
+  // Where room is short, the new value of a key matters more than its old one.
+  if (edits.size() > kMostEditsOnAScreen)
+    erase_matched(edits, "-",
+                  [](const std::string& edit) { return edit.substr(1, edit.find(':')); });
+
+  std::size_t indent = std::string::npos;
+  for (const std::string& edit : edits) indent = std::min(indent, edit.find_first_not_of(' ', 1));
+  Words lines;
+  for (std::string& edit : edits) {
+    edit = fmt::format("{}  {}", edit.front(), edit.substr(indent, edit.find('\r') - indent));
+    const Words parts = width_of(edit) > kEditWidth ? wrapped(edit, kEditWidth - 3) : Words{edit};
+    const auto is_too_long = [](const std::string& part) { return width_of(part) > kEditWidth; };
+    if (parts.size() > 2 || std::ranges::any_of(parts, is_too_long)) return {};
+    lines.push_back(parts.front());
+    if (parts.size() > 1) lines.push_back("   " + parts.back());
+  }
+  return lines;
+}
+
+}  // namespace spotsim::tools
