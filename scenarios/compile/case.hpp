@@ -47,7 +47,7 @@ struct Facts {
 
   std::string market;               // This describes the market in a sentence.
   bool market_is_measured = false;  // It is calibrated or traced, rather than assumed.
-  double hazard_per_hour = 0;       // This is the hazard of the workers' first node type.
+  double hazard_per_hour = 0;       // This is that of the workers' first type, over their zones.
   bool rate_depends_on_age = false;
   double uncertainty = 0;  // This is the standard deviation of that hazard's logarithm.
   std::vector<description::ObservedRun> observed;  // No shard keeps these.

@@ -260,8 +260,7 @@ Facts ModelBuilder::add_job(const description::Job& job) {
               .one_off_cost = job.one_off_cost,
               .min_saving = job.search.min_saving,
               .setup = setup_of(job)};
-  clusters.offers().describe(main_group(spec.clusters.front()).order.choices.front().offers.front(),
-                             facts);
+  clusters.offers().describe(main_group(spec.clusters.front()).order.choices.front().offers, facts);
   add_facts_of(spec, cloud_.spec, facts);
   facts.memory = memory_verdict(job, spec);
   for (std::size_t kind = 1; kind < spec.kinds(); ++kind)

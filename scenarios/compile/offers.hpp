@@ -97,14 +97,19 @@ class Offers {
     return indices;
   }
 
-  // Describes the market in `facts`, with the rate of that offer.
-  void describe(int offer, Facts& facts) const {
-    const market::OfferSpec& spec = cloud_.spec.offers[offer];
+  // Describes the market in `facts`, with the mean rate of these offers of one type. A cluster is
+  // as likely to run in any of their zones.
+  void describe(const std::vector<int>& offers, Facts& facts) const {
+    const market::OfferSpec& spec = cloud_.spec.offers[offers.front()];
+    const auto excess = [&](int offer) {
+      return cloud_.spec.offers[offer].hazard_per_hour - spec.hazard_per_hour;
+    };
     const market::CrunchRules& crunch = market_.rules.crunch;
     const bool calibrated = market_.is_calibrated;
-    facts.hazard_per_hour = spec.hazard_per_hour;
+    facts.hazard_per_hour =
+        spec.hazard_per_hour + sum_over(offers, excess) / static_cast<double>(offers.size());
     facts.rate_depends_on_age = !spec.region->by_age.empty();
-    facts.uncertainty = spec.hazard_per_hour > 0 ? spec.uncertainty : 0;
+    facts.uncertainty = facts.hazard_per_hour > 0 ? spec.uncertainty : 0;
     facts.observed = market_.observed;
     facts.market_is_measured = calibrated || !spec.traces.empty();
 
@@ -115,9 +120,9 @@ class Offers {
                                     ? "as stated"
                                     : market_.preset + " preset";
       reclaims = fmt::format("{}, {} reclaimed at {}", basis, spec.type,
-                             hazard_text(spec.hazard_per_hour));
+                             hazard_text(facts.hazard_per_hour));
     }
-    if (crunch.share > 0 && spec.hazard_per_hour > 0) {
+    if (crunch.share > 0 && facts.hazard_per_hour > 0) {
       facts.crunch_lasts = crunch.lasts;
       reclaims += fmt::format(
           ", with {:.0f}% of reclaims in shortages that take {:.0f}% of nodes and last {}",

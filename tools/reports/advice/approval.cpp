@@ -276,16 +276,18 @@ Page Approval::job_table() const {
   Sheet sheet;
   add_jobs(sheet, advice_, changes, kMostJobsOnAScreen, bill.today - bill.after);
   Table table = std::get<Table>(as_page(sheet, bill.currency).front());
+  const auto add = [&](Words row, double amount) {
+    row.resize(table.header.size());
+    row.back() = bill.text(amount);
+    table.rows.push_back(std::move(row));
+  };
   if (bill.round(bill.allowance) != 0) {
-    const auto add = [&](Words row, double amount) {
-      row.resize(table.header.size());
-      row.back() = bill.text(amount);
-      table.rows.push_back(std::move(row));
-    };
     add({"", allowance_label(advice_)}, bill.allowance);
     table.strong_rows = {table.rows.size()};
     add({"Expected saving", ""}, bill.expected_saving());
   }
+  if (bill.penalties_matter())
+    add({"", "Saving after SLA penalties"}, bill.expected_saving() + bill.avoided_penalties());
   // Its cells wrap, since a change that is cut short cannot be made.
   table.spare_columns = {"Slow runs finish", title_of_misses(advice_)};
   const auto adds_misses = [](const JobChange& each) {

@@ -71,8 +71,8 @@ std::string effect_on_the_bill(double saving, double bill, const std::string& am
 }
 
 std::string effect_on_penalties(double avoided, const std::string& amount) {
-  return fmt::format("It {} about {} in SLA penalties, which are not on the bill.",
-                     avoided > 0 ? "also avoids" : "adds", amount);
+  return fmt::format("SLA penalties {} by about {}. They are not on the bill.",
+                     avoided > 0 ? "fall" : "rise", amount);
 }
 
 void add_money_of_a_period(const Advice& advice, Lead& lead) {
@@ -105,10 +105,10 @@ void add_money_of_a_period(const Advice& advice, Lead& lead) {
 // Names the assumptions that the range allows to be wrong, unless they hardly matter.
 std::string doubts_in_the_range(const Advice& advice) {
   constexpr double kLeastShareOfTheRange = 0.05;
-  constexpr std::array kTopics = {"spot prices", "the speed of tasks", "spot shortages"};
+  constexpr std::array kTopics = {"spot prices", "task speed", "spot shortages"};
   const double least = kLeastShareOfTheRange * (advice.high_cash_saving - advice.low_cash_saving);
   Words doubts;
-  if (advice.own_outlook() != nullptr) doubts.emplace_back("the reclaim rate");
+  if (advice.own_outlook() != nullptr) doubts.emplace_back("reclaims");
   for (const Swing& swing : advice.swings) {
     const double width = kMonthsPerYear * std::abs(swing.if_higher.cash - swing.if_lower.cash);
     if (swing.widens_the_range && width > least)
@@ -136,8 +136,26 @@ std::string range_text(const Advice& advice, double saving) {
       low < 0 ? fmt::format("a loss of {} and a saving of {}", text(low), text(high))
               : fmt::format("{} and {}", text(low), text(high));
   const std::string doubts = doubts_in_the_range(advice);
-  return fmt::format("A year's {} is 80% likely to be between {}.{}", low < 0 ? "result" : "saving",
-                     range, doubts.empty() ? "" : " It depends on " + doubts + ".");
+  return fmt::format("A year's {} is 80% likely to be between {}{}.", low < 0 ? "result" : "saving",
+                     range, doubts.empty() ? "" : ", depending on " + doubts);
+}
+
+// Reverting can avoid much of what a table shows at the assumed rate, so both figures are then
+// told.
+std::string added_penalties_text(const Advice& advice, const YearlyBill& bill, double added) {
+  constexpr double kClearlyMore = 1.15;
+  const double if_kept = kMonthsPerYear * (monthly(advice.policy(), kPenaltyCost) -
+                                           monthly(advice.today(), kPenaltyCost));
+  const std::string basis = advice.action == Action::kTry && if_kept > kClearlyMore * added
+                                ? fmt::format(
+                                      " if you follow the trial's rule, and by {} if you never "
+                                      "revert and the assumed rate holds",
+                                      bill.text(if_kept))
+                            : bill.round(bill.allowance) != 0
+                                ? ", on average over likely reclaim rates"
+                                : "";
+  return fmt::format("SLA penalties rise by about {} a year{}. The saving does not deduct them.",
+                     bill.text(added), basis);
 }
 
 void add_money_of_a_year(const Advice& advice, Lead& lead) {
@@ -149,19 +167,12 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
   Words sentences;
   if (saving > 0 && advice.own_outlook() != nullptr && bill.round(bill.allowance) == 0)
     sentences.emplace_back("That allows for the chance of a higher reclaim rate.");
-  const double avoided =
-      bill.round(bill.round(bill.penalties.today) - bill.round(bill.penalties.after));
+  const double avoided = bill.avoided_penalties();
   const bool nets_out = avoided < 0 && saving + avoided > 0;
   if (avoided > 0)
     sentences.push_back(effect_on_penalties(avoided, bill.text(avoided) + " a year"));
-  constexpr double kLeastShareOfTheSaving = 0.05;
-  if (-avoided > kLeastShareOfTheSaving * std::abs(saving))
-    lead.risks.push_back(fmt::format(
-        "Late runs add about {} a year in SLA penalties. The saving does not deduct them.{}",
-        bill.text(-avoided),
-        advice.action == Action::kTry && !advice.policy().jobs.empty()
-            ? " Like the saving, that figure allows for the chance that you revert."
-            : ""));
+  if (avoided < 0 && bill.penalties_matter())
+    lead.risks.push_back(added_penalties_text(advice, bill, -avoided));
   lead.figures = {{saving >= 0 ? "Cash saved a year" : "Added cash a year",
                    bill.text(std::abs(saving)), "of " + bill.text(bill.today) + " today"}};
   const double once = advice.policy().facts.one_off_cost;

@@ -135,6 +135,21 @@ std::string jobs_text(const PolicyResult& policy, const PolicyResult& today) {
   return text;
 }
 
+std::string thin_margin_text(const PolicyResult& policy) {
+  constexpr double kNearTheLimit = 0.6;
+  const auto share_used = [](const JobResult& job) {
+    return is_over_its_sla(job)
+               ? 0
+               : job.runs.mean(kSlaMissRate) / std::max(1e-9, 1 - job.facts.target);
+  };
+  const JobResult& job = *std::ranges::max_element(policy.jobs, {}, share_used);
+  if (share_used(job) < kNearTheLimit) return "";
+  return fmt::format(
+      " The job {} has little margin: {} of its runs miss, and its SLA allows {:g}%.",
+      in_quotes(job.name), whole_percent(job.runs.mean(kSlaMissRate)),
+      100 * (1 - job.facts.target));
+}
+
 // A job that has a deadline goes before one that has none.
 std::string slowdown_text(const Advice& advice) {
   constexpr double kLeastSecondsWorthTelling = 90;
@@ -150,8 +165,7 @@ std::string slowdown_text(const Advice& advice) {
   const Words jobs = mapped(slower, [](const JobChange& each) {
     return fmt::format("{} (+{})", each.job, rough_duration(each.added_p95_seconds));
   });
-  return fmt::format("On a bad day, {} longer than today: {}.",
-                     jobs.size() > 1 ? "these jobs take" : "this job takes", some_of(jobs));
+  return fmt::format("The slowest 5% of runs take longer than today for {}.", some_of(jobs));
 }
 
 std::string verdict_text(const Advice& advice) {
@@ -236,7 +250,7 @@ std::string risk_to_the_sla(const Advice& advice, const Outlook& outlook) {
   constexpr double kGoesWithoutSaying = 0.96;
   const bool is_tried = advice.action == Action::kTry;
   const bool is_slight = advice.chance_sla_holds > kGoesWithoutSaying;
-  if (is_tried && is_slight) return "";
+  if (is_tried && is_slight && advice.policy().jobs.empty()) return "";
   const char* const harm = !has_deadlines(advice.policy()) ? "make too many runs fail"
                            : outlook.facts.jobs > 1        ? "break a job's SLA"
                                                            : "break the SLA";
@@ -272,8 +286,7 @@ std::string reason_to_change(const Advice& advice) {
            "paying more.";
   return today.verdict() == Verdict::kMisses || std::ranges::any_of(today.jobs, is_over_its_sla)
              ? "The reason to pay more is that today's setup misses the SLA."
-             : "The reason to pay more is that today's setup is at the SLA's limit, with no "
-               "margin.";
+             : "The reason to pay more is that today's setup may well miss the SLA.";
 }
 
 Words risk_sentences(const Advice& advice) {
@@ -283,7 +296,7 @@ Words risk_sentences(const Advice& advice) {
   if (advice.by_condition.size() > 1) {
     lines = {conditions_text(advice)};
   } else if (!policy.jobs.empty()) {
-    lines = {slowdown_text(advice), jobs_text(policy, today)};
+    lines = {slowdown_text(advice), jobs_text(policy, today) + thin_margin_text(policy)};
   } else {
     lines = {advice.changes() ? time_text(policy, today) : "",
              misses_text(policy, today) + verdict_text(advice)};

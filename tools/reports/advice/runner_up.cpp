@@ -29,8 +29,10 @@ std::string doubt_about(const PolicyResult& policy) {
   if (!policy.jobs.empty()) return "it may miss the SLA. To be sure, try more --runs";
   const double allowed = (1 - policy.facts.target) * static_cast<double>(policy.tallies.runs());
   return fmt::format(
-      "{} of its runs are late or fail, which is too near the SLA's limit of {}. To be sure, {}",
-      misses_of(policy), grouped(std::floor(allowed + 1e-6)), more_runs_for(policy));
+      "{} of its runs are late or fail, which is {} the SLA's limit of {}. To be sure, {}",
+      misses_of(policy),
+      static_cast<double>(policy.tallies.misses()) > allowed ? "just over" : "too near",
+      grouped(std::floor(allowed + 1e-6)), more_runs_for(policy));
 }
 
 // Completes the opening, which says how much cheaper the other policy is.
@@ -153,6 +155,8 @@ Lead reason_to_keep(const Advice& advice, LeadStyle style) {
 std::string about_the_runner_up(const Advice& advice, LeadStyle style) {
   const PolicyResult* const other = advice.runner_up;
   if (!advice.changes() || other == nullptr || advice.by_condition.size() > 1) return "";
+  // A policy that costs just what today's setup does is that setup by another name.
+  if (cost_of_a_run(*other) == cost_of_a_run(advice.today())) return "";
   const bool needs_explaining =
       among({kFailsCheck, kLacksABase}, remark_on(*other, advice.today(), advice)) ||
       is_in_doubt(*other, advice) ||

@@ -61,6 +61,11 @@ YearlyBill::YearlyBill(const Advice& advice) : currency(advice.today().facts.cur
 
 double YearlyBill::round(double amount) const { return rounded_to(amount, decimals); }
 
+bool YearlyBill::penalties_matter() const {
+  constexpr double kLeastShareOfTheSaving = 0.05;
+  return std::abs(avoided_penalties()) > kLeastShareOfTheSaving * std::abs(expected_saving());
+}
+
 std::string YearlyBill::text(double amount) const {
   return money(round(amount), currency, std::max(0, decimals));
 }

@@ -21,6 +21,10 @@ struct YearlyBill {
   double round(double amount) const;
   std::string text(double amount) const;
   double expected_saving() const { return today - after + round(allowance); }
+  double avoided_penalties() const {
+    return round(round(penalties.today) - round(penalties.after));
+  }
+  bool penalties_matter() const;  // Their change is large enough to tell beside the saving.
 
   std::string currency;
   int decimals = 0;

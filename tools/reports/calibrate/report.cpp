@@ -50,13 +50,11 @@ void add_verdict(Page& page, const Calibration& result) {
     page.emplace_back(Lead{
         .text = fmt::format("Plan for {} to be reclaimed each hour. {}", expected, range),
         .more = {
-            fmt::format("Your history has {}. A node's chance of a reclaim was {} an hour (95% "
-                        "interval {}).",
-                        evidence_of(result), hourly_chance(rate.hazard.value),
-                        hazard_range(rate.hazard)),
-            fmt::format("The rate to plan for blends that with a starting guess of {} (--prior). "
-                        "Its range allows for the market to change.",
-                        hourly_chance(result.prior_hazard))}});
+            fmt::format("Your history alone gives {} an hour, from {}.",
+                        hourly_chance(rate.hazard.value), evidence_of(result)),
+            fmt::format(
+                "spotsim combined that with {}, its starting guess for all node types (--prior).",
+                hourly_chance(result.prior_hazard))}});
   } else {
     page.emplace_back(
         Lead{.text = fmt::format("There is too little history to measure your reclaim rate: {}.",
@@ -65,7 +63,8 @@ void add_verdict(Page& page, const Calibration& result) {
              .more = {"Collect more, until it has reclaims on at least five separate occasions.",
                       fmt::format("For now, the best guess is that {} are reclaimed each hour. {}",
                                   expected, range),
-                      fmt::format("That blends your history with a starting guess of {} (--prior).",
+                      fmt::format("spotsim combined your history with {}, its starting guess for "
+                                  "all node types (--prior).",
                                   hourly_chance(result.prior_hazard))}});
   }
   add_paragraph_on_age(page, result);
@@ -264,6 +263,8 @@ Page first_screen(const Calibration& result) {
 Page details_of(const Calibration& result) {
   Page page;
   if (!result.overall) return page;
+  add_paragraph(page, "For the history alone, the 95% interval is {} an hour.",
+                hazard_range(result.overall->hazard));
   add_groups(page, result);
   add_ages(page, result);
   add_crunches(page, result.crunch);

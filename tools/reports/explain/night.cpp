@@ -40,8 +40,9 @@ class NightWriter {
                             remark_on(*run)});
     }
     table.drop_empty_columns();
-    Page page = {Heading{fmt::format("{}: the worst night with the policy {} (run {}, seed {})",
-                                     night_.portfolio, estate_.policy, night_.run, night_.seed)},
+    Page page = {Heading{fmt::format(
+                     "{}: the worst night of one simulation, with the policy {} (run {}, seed {})",
+                     night_.portfolio, estate_.policy, night_.run, night_.seed)},
                  Note{night_.description}, lead(), timeline(shown), std::move(table)};
     page.emplace_back(Note{fmt::format(
         "Times are in {}. This is one night of one policy (--policy). `spotsim plan` says which "

@@ -39,7 +39,7 @@ Page first_screen(const Advised& plan) {
   const PolicyResult& shown = cure ? result.resized[*cure] : advice->policy();
   if (Table due = landing_table(shown, kMostDeadlinesOnAScreen); !due.rows.empty()) {
     due.wraps = false;
-    if (cure || advice->changes()) due.header.front() = "Job, once changed";
+    if (cure || advice->changes()) due.header.front() = "After the change";
     page.emplace_back(std::move(due));
   }
   page.insert(page.end(),

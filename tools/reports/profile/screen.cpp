@@ -261,8 +261,8 @@ class Screen {
     if (job.is_resized()) return std::nullopt;
     if (job.proposal && job.memory.verdict == MemoryVerdict::kShrink) {
       return fmt::format(
-          "Keep {} as it is, since smaller nodes would save too little. A heap of {} would be "
-          "enough, with today's memory overhead.",
+          "Keep {} as it is. It needs only {} of heap plus its overhead, but smaller nodes would "
+          "save too little.",
           job.name, size_text(*job.memory.proposed));
     }
     if (job.findings.empty() || &job != shown_.data()) return std::nullopt;

@@ -48,7 +48,7 @@ policies:
 
 TEST_F(Screen, SaysWhatTheRangeAllowsForAndWhatATrialShouldSee) {
   EXPECT_THAT(in_one_line("roi --runs 400"),
-              testing::AllOf(HasSubstr("depends on the reclaim rate and spot prices"),
+              testing::AllOf(HasSubstr("depending on reclaims and spot prices"),
                              testing::ContainsRegex("during it. Expect about [0-9]+ reclaims"),
                              HasSubstr("Saving after penalties")));
 }
@@ -159,6 +159,27 @@ TEST_F(Screen, APortfolioHasTheCautionsOfItsJobs) {
       HasSubstr("no job has another setting to try for pool"));
 }
 
+TEST_F(Screen, AJobThatMayRunInAnyZoneIsToldTheirMeanRate) {
+  scratch.write(
+      "zones.yaml",
+      "version: 1\nworkload: {takes: 10min}\ncluster: {node_type_id: m5.xlarge, num_workers: 2}\n"
+      "market: {zones: [us-east-1a, us-east-1b], rates: {us-east-1a: 2%/hour, "
+      "us-east-1b: 4%/hour}}\n");
+  EXPECT_THAT(in_one_line("sweep zones.yaml --runs 20"), HasSubstr("3.0% of spot nodes"));
+}
+
+TEST_F(Screen, APortfolioNamesTheJobsThatGetSlower) {
+  scratch.write("jobs.json",
+                Lab("[{tasks: 4, task_time: 30min}]", 4)
+                    .with("{horizon: {length: 2d}, jobs: {a: {schedule: {every: 1d}}}, cluster: "
+                          "{aws_attributes: {availability: ON_DEMAND}}, "
+                          "policies: [{name: today}, {name: small, cluster: {num_workers: 2, "
+                          "aws_attributes: {availability: SPOT}}}]}")
+                    .text());
+  EXPECT_THAT(in_one_line("plan jobs.json --runs 20"),
+              HasSubstr("longer than today for a (+30min)"));
+}
+
 TEST_F(Screen, PenaltiesHaveTheBasisOfTheSaving) {
   const Json advice = Json::parse(out("spotsim roi --runs 400 --format json"))["recommendation"];
   const std::string screen = in_one_line("roi --runs 400");
@@ -219,7 +240,7 @@ TEST(FirstScreen, KeepsCashAndPenaltiesApart) {
       Json::parse(scratch.shell("spotsim roi job.yaml --runs 50 --format json").out);
   EXPECT_THAT(answer["conclusion"].get<std::string>(),
               testing::AllOf(HasSubstr("Use 4 on-demand workers"), HasSubstr("raises the bill"),
-                             HasSubstr("avoids about $36,000 a year in SLA penalties")));
+                             HasSubstr("SLA penalties fall by about $36,000 a year")));
   EXPECT_LT(answer["recommendation"]["yearly_cash_saving"]["mean"], 0);
 }
 
