@@ -100,10 +100,10 @@ std::string diff_without_secrets(const Drafts& drafts, const Spec& spec, Words& 
   const NamedValues tags = tags_of(spec);
   const auto require = [&](bool is_the_edit, const NamedValues::value_type& secret) {
     if (is_the_edit || secret.first.empty() || tags.contains(secret)) return;
-    throw InputError(fmt::format(
-        "the patch would have to quote the line with {}, which may hold a secret; move that value "
-        "to a line of its own, or replace it with a variable or a secret reference",
-        in_quotes(secret.first)));
+    throw InputError(
+        fmt::format("a line that must change also holds {}, which may be a secret. Move that value "
+                    "to a line of its own, or replace it with a variable or a secret reference",
+                    in_quotes(secret.first)));
   };
   // What an edit replaces or brings is the model's own, under whatever name a variable gives it. A
   // name with dots is a setting's, and only the list allows those.

@@ -92,6 +92,8 @@ class Platform {
   virtual Json safeguard_keys(const description::Job& job, const description::Change& change) const;
   // Returns merged settings in its own terms, to be pasted there.
   virtual Json spec_of(const Json& settings) const;
+  // Renames those of the cluster's keys that the user's file spells in another way.
+  virtual void rename_for_the_user(const description::Cluster& /*cluster*/, Json& /*keys*/) const {}
 
  protected:
   using Purpose = description::StandardChange::Purpose;

@@ -33,6 +33,14 @@ std::map<std::string, std::string> texts_by_path(const Json& settings) {
   return texts;
 }
 
+std::map<std::string, std::string> texts_for_the_user(const Study& study,
+                                                      const Settings& settings) {
+  Json keys = keys_to_quote(study, settings);
+  const description::Job job = describe(settings, study.library());
+  platform_named(job.platform).rename_for_the_user(job.common_cluster, keys["cluster"]);
+  return texts_by_path(keys);
+}
+
 }  // namespace
 
 std::vector<ChangedSetting> settings_changed(const Study& study, const Policy* before,
@@ -41,9 +49,8 @@ std::vector<ChangedSetting> settings_changed(const Study& study, const Policy* b
   const Settings old =
       before != nullptr ? study.settings(job, *before) : study.settings(job).as_in_the_files();
   std::map<std::string, ChangedSetting> by_path;
-  for (const auto& [path, text] : texts_by_path(keys_to_quote(study, old)))
-    by_path[path].before = text;
-  for (const auto& [path, text] : texts_by_path(keys_to_quote(study, study.settings(job, after))))
+  for (const auto& [path, text] : texts_for_the_user(study, old)) by_path[path].before = text;
+  for (const auto& [path, text] : texts_for_the_user(study, study.settings(job, after)))
     by_path[path].after = text;
 
   const auto written = texts_by_path(keys_to_quote(study, study.settings(job).as_in_the_files()));

@@ -187,6 +187,7 @@ MarketFit calibrate(const CalibrateRequest& request, const Execution& execution)
     const auto fitted = std::make_shared<tools::Calibration>(
         tools::calibrate(std::move(history), request.region.value_or(""), prior, call.warnings));
     if (market) write_whole(*market, calibrated_market(*fitted));
+    fitted->market_file = market.value_or("");
     MarketFit fit{call.finish(fitted, calibration_report(*fitted), call.warnings.all())};
     if (const auto& rate = fitted->overall)
       fit.hazard_per_hour = Figure{rate->hazard.value, rate->hazard.low, rate->hazard.high};

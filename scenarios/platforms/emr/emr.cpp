@@ -258,6 +258,19 @@ class Emr final : public Platform {
     return spec;
   }
 
+  void rename_for_the_user(const description::Cluster& cluster, Json& keys) const override {
+    if (!cluster.has_uniform_groups) return;
+    keys.erase("instance_fleets");
+    for (Json group : as_instance_groups(cluster)) {
+      Json& groups = keys["InstanceGroups"];
+      const std::string role = group["InstanceRole"];
+      group.erase("InstanceRole");
+      std::string name = role;
+      for (int nth = 2; groups.contains(name); ++nth) name = fmt::format("{} {}", role, nth);
+      groups[name] = std::move(group);
+    }
+  }
+
  private:
   void add_defaults(const ClusterKeys& keys, description::Cluster& cluster) const override {
     const Setting platform = keys.root["platform"];

@@ -60,35 +60,48 @@ std::string rate_for_its_age(const PolicyResult& policy) {
       " The rate depends on a node's age, so {} an hour were reclaimed in these runs.", rate);
 }
 
+// Gives the lowest and the highest among the jobs that are on spot.
+std::pair<double, double> hazards_in(const PolicyResult& policy) {
+  std::vector<double> hazards;
+  for (const JobResult& job : policy.jobs) {
+    if (job.facts.uses_spot) hazards.push_back(job.facts.hazard_per_hour);
+  }
+  if (hazards.empty()) hazards = {policy.facts.hazard_per_hour};
+  const auto [least, most] = std::ranges::minmax(hazards);
+  return {least, most};
+}
+
 std::string prices_and_market(const Advice& advice, const std::vector<const PolicyResult*>& shown) {
   const std::string prices = "This assumes " + prices_text(advice.policy());
   const auto exposed =
       std::ranges::find_if(shown, [](const PolicyResult* each) { return each->facts.uses_spot; });
   if (exposed == shown.end()) return prices + ".";
   const Facts& facts = (*exposed)->facts;
-  // Types differ, and a portfolio's rate is that of its largest job.
+  const auto [least, most] = hazards_in(**exposed);
   const Words& types = facts.setup.hardware.types;
   const bool is_new = types != advice.today().facts.setup.hardware.types && !types.empty();
+  const bool differs = rough_rate(least) != rough_rate(most);
   const std::string rate =
-      fmt::format("{}{} of spot {}nodes", facts.jobs > 1 ? "roughly " : "",
-                  rough_rate(facts.hazard_per_hour), is_new ? types.front() + " " : "");
+      fmt::format("{}{} of spot {}nodes are reclaimed each hour{}",
+                  differs ? rough_rate(least) + " to " : "", rough_rate(most),
+                  is_new ? types.front() + " " : "", differs ? ", depending on their type" : "");
   const auto has_that_market = [&](const Advice::InCondition& each) {
     return each.today->facts.market == advice.today().facts.market;
   };
   if (!std::ranges::all_of(advice.by_condition, has_that_market)) return prices + ".";
   if (const Outlook* const outlook = advice.own_outlook()) {
-    return fmt::format("{}. It assumes that {} are reclaimed each hour{}. {} between {} and {}.{}",
-                       prices, rate, facts.jobs > 1 ? ", depending on their type" : "",
+    const double per_hazard = 1 / std::max(1e-12, outlook->facts.hazard_per_hour);
+    return fmt::format("{}. It assumes that {}. {} between {} and {}.{}", prices, rate,
                        facts.market_is_measured ? "That rate was measured, but can drift"
                                                 : "Your real rate is unknown, but probably",
-                       rough_rate(outlook->landmarks[0].hazard_per_hour),
-                       rough_rate(outlook->landmarks[3].hazard_per_hour),
+                       rough_rate(outlook->landmarks[0].hazard_per_hour * least * per_hazard),
+                       rough_rate(outlook->landmarks[3].hazard_per_hour * most * per_hazard),
                        rate_for_its_age(**exposed));
   }
   if (facts.hazard_per_hour == 0)
     return prices + (facts.market_is_measured ? ", and the recorded supply of spot nodes."
                                               : ", and no reclaims at random.");
-  return fmt::format("{}, and that {} are reclaimed each hour{}.{}", prices, rate,
+  return fmt::format("{}, and that {}{}.{}", prices, rate,
                      facts.market_is_measured ? ", as measured" : "", rate_for_its_age(**exposed));
 }
 
@@ -107,8 +120,7 @@ void add_what_changes_assume(const Facts& after, const Facts& before, Words& lin
   if (setup.speed.basis == scenario::Speed::kUnknown)
     add_once(lines, std::string("The new node types are assumed to be as fast as today's."));
   if (setup.speed.basis == scenario::Speed::kBenchmark)
-    add_once(lines, std::string("The speed of the new processors is estimated from a public "
-                                "benchmark, so time one real run."));
+    add_once(lines, std::string(kSpeedIsFromABenchmark));
 }
 
 void add_what_jobs_assume(const Advice& advice, Words& lines) {

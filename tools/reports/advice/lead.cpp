@@ -146,16 +146,17 @@ std::string added_penalties_text(const Advice& advice, const YearlyBill& bill, d
   constexpr double kClearlyMore = 1.15;
   const double if_kept = kMonthsPerYear * (monthly(advice.policy(), kPenaltyCost) -
                                            monthly(advice.today(), kPenaltyCost));
-  const std::string basis = advice.action == Action::kTry && if_kept > kClearlyMore * added
-                                ? fmt::format(
-                                      " if you follow the trial's rule, and by {} if you never "
-                                      "revert and the assumed rate holds",
-                                      bill.text(if_kept))
-                            : bill.round(bill.allowance) != 0
-                                ? ", on average over likely reclaim rates"
-                                : "";
-  return fmt::format("SLA penalties rise by about {} a year{}. The saving does not deduct them.",
-                     bill.text(added), basis);
+  const bool reverting_helps = advice.action == Action::kTry && if_kept > kClearlyMore * added;
+  const double left = bill.expected_saving() - added;
+  return fmt::format(
+      "Expect about {} a year more in SLA penalties{}.{}{}", bill.text(added),
+      2 * if_kept < added ? ", mostly if reclaims are high" : "",
+      left > 0 ? fmt::format(" That leaves a saving of {}.", bill.text(left))
+               : " They are not on the bill.",
+      reverting_helps
+          ? fmt::format(" If you never revert, the penalties are {} at the assumed rate.",
+                        bill.text(if_kept))
+          : "");
 }
 
 void add_money_of_a_year(const Advice& advice, Lead& lead) {

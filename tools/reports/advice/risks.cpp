@@ -173,7 +173,9 @@ std::string verdict_text(const Advice& advice) {
   if (policy.verdict() == Verdict::kMisses)
     return advice.changes() ? " This change is not enough to meet the SLA." : "";
   return policy.verdict() == Verdict::kUndecided
-             ? fmt::format(" These runs are too few to prove the SLA: {}.", more_runs_for(policy))
+             ? fmt::format(
+                   " These runs are too few to prove that {:g}% {}: {}.", 100 * policy.facts.target,
+                   policy.facts.can_be_late() ? "are on time" : "succeed", more_runs_for(policy))
              : "";
 }
 
@@ -250,7 +252,6 @@ std::string risk_to_the_sla(const Advice& advice, const Outlook& outlook) {
   constexpr double kGoesWithoutSaying = 0.96;
   const bool is_tried = advice.action == Action::kTry;
   const bool is_slight = advice.chance_sla_holds > kGoesWithoutSaying;
-  if (is_tried && is_slight && advice.policy().jobs.empty()) return "";
   const char* const harm = !has_deadlines(advice.policy()) ? "make too many runs fail"
                            : outlook.facts.jobs > 1        ? "break a job's SLA"
                                                            : "break the SLA";
@@ -343,9 +344,9 @@ Words trial_sentences(const Advice& advice) {
   const std::string chance = chance_with_its_article(trial.chance_of_going_back);
   lines.push_back(
       expected >= 1 && expected <= most
-          ? fmt::format(
-                "Expect about {}. But markets vary widely, so there is {} chance that you revert.",
-                counted(rounded_to(expected, decimals_for(expected, 2)), "reclaim"), chance)
+          ? fmt::format("Expect about {}. Your rate may be far higher, so there is {} chance that "
+                        "you revert.",
+                        counted(rounded_to(expected, decimals_for(expected, 2)), "reclaim"), chance)
           : fmt::format("There is {} chance that you revert.", chance));
   return lines;
 }

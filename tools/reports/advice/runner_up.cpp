@@ -29,7 +29,7 @@ std::string doubt_about(const PolicyResult& policy) {
   if (!policy.jobs.empty()) return "it may miss the SLA. To be sure, try more --runs";
   const double allowed = (1 - policy.facts.target) * static_cast<double>(policy.tallies.runs());
   return fmt::format(
-      "{} of its runs are late or fail, which is {} the SLA's limit of {}. To be sure, {}",
+      "{} runs are then late or fail, which is {} the SLA's limit of {}. To be sure, {}",
       misses_of(policy),
       static_cast<double>(policy.tallies.misses()) > allowed ? "just over" : "too near",
       grouped(std::floor(allowed + 1e-6)), more_runs_for(policy));

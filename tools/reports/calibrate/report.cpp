@@ -250,6 +250,9 @@ Page first_screen(const Calibration& result) {
                                                   : counted(result.sources.size(), "file"))}};
   NextSteps next{{"--write-market market.yaml to save these estimates",
                   "`spotsim roi --set market.file=market.yaml` to use them"}};
+  if (!result.market_file.empty())
+    next.commands = {fmt::format("`spotsim roi --set market.file={}` to use the saved estimates",
+                                 result.market_file)};
   if (result.overall) {
     add_verdict(page, result);
     next.commands.emplace_back("--details for the rates by type, zone and age");

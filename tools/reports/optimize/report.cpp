@@ -128,6 +128,7 @@ Page first_screen(const Optimum& optimum) {
   page.emplace_back(lead);
   Words notes = {basis_of_a_year(advice)};
   std::ranges::move(main_assumptions(advice), std::back_inserter(notes));
+  std::erase(notes, kSpeedIsFromABenchmark);  // A caution says so, with its figure.
   if (result.has_calendar()) {
     const Approval approval = approval_of(result, advice, lead);
     append(page, advice.changes() ? approval.job_table() : Page{approval.bill_table()});
@@ -137,7 +138,7 @@ Page first_screen(const Optimum& optimum) {
     page.emplace_back(before_and_after(optimum));
   }
   NextSteps next{{"--details for the search and the markets"}};
-  if (advice.changes() && optimum.best) {
+  if (advice.changes() && optimum.best && (!optimum.patch || optimum.patch->refusal.empty())) {
     next.commands.insert(
         next.commands.begin(),
         optimum.patch ? "--out change.patch for the patch, and --out change.md to describe it"

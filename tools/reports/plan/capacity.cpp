@@ -37,8 +37,9 @@ std::string quota_sentence(const StudyResult& result, std::size_t place) {
                period_of(policy.facts).name);
   if (outfit.on_demand_vcpus_in_a_drought() > outfit.on_demand_vcpus())
     text +=
-        fmt::format(" The on-demand quota covers a day with no spot on sale. A usual day needs {}.",
-                    grouped(outfit.policy.peak.on_demand.quantile(0.5)));
+        fmt::format(" On-demand use usually peaks at {}, but reaches {} if no spot is available.",
+                    grouped(outfit.policy.peak.on_demand.quantile(0.5)),
+                    grouped(outfit.on_demand_vcpus_in_a_drought()));
   return text;
 }
 

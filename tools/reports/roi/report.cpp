@@ -40,10 +40,9 @@ Page first_screen(const RoiResult& result) {
        {main_assumptions(advice), result.cautions,
         result.sweep.has_calendar() ? coverage_sentences(result.sweep) : Words()})
     notes.insert(notes.end(), more.begin(), more.end());
-  NextSteps next{
-      {"--out roi.html or --out roi.xlsx for a page to sign", "--details for the other policies"}};
+  NextSteps next{{"--out roi.html or roi.xlsx to sign", "--details for the rest"}};
   if (!result.was_searched)
-    next.commands.insert(next.commands.begin() + 1, "--optimize to try other sizes and types");
+    next.commands.insert(next.commands.begin() + 1, "--optimize for other sizes");
   page.insert(page.end(), {Note{fmt::format("{}", fmt::join(notes, " "))}, std::move(next)});
   return page;
 }

@@ -116,7 +116,8 @@ struct Calibration {
   std::optional<PriceFit> prices;
   std::map<std::string, int> advisor_bands;
   std::map<std::string, Belief> banded_rates;  // Eviction bands give these, by type.
-  std::vector<PastRun> observed;               // It is empty unless the history is of one job.
+  std::string market_file;        // The estimates were written to it, if it is not empty.
+  std::vector<PastRun> observed;  // It is empty unless the history is of one job.
 };
 
 // A `region` that is not empty leaves out what lies in others.

@@ -157,8 +157,8 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
   if (const double gain = setup.speed.factor / scenario::setup_of(now).speed.factor;
       setup.speed.basis == scenario::Speed::kBenchmark && gain != 1) {
     notes.push_back(
-        fmt::format("The saving assumes that tasks take {} {} time on {}. Check that your platform "
-                    "offers that type.",
+        fmt::format("The saving assumes that tasks take {} {} time on {}, as in a public "
+                    "benchmark. Time one real run, and check that your platform offers that type.",
                     percent(std::abs(1 - 1 / gain)), gain > 1 ? "less" : "more",
                     candidate.clusters.front().task_types().front()));
   }
@@ -169,7 +169,7 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
                           &description::NodeGroup::on_demand_after_timeout))
     notes.emplace_back(
         "The fallback to on-demand works only at launch. A node that is reclaimed later is "
-        "replaced only when spot is on sale again.");
+        "replaced only when spot is available again.");
   if (const auto& pods = candidate.common_cluster.pods;
       pods && pods->cores != now.common_cluster.pods->cores) {
     notes.emplace_back(

@@ -62,13 +62,15 @@ void play_the_years(const std::vector<Played>& trials, double runs_a_year, Trial
   plan.at_risk = std::max(0.0, quantile_among(std::move(losses), 0.95));
 }
 
-// Gives round numbers across what the trials lose, the highest first.
+// Gives round numbers across what the trials lose, the highest first. Nobody starts a trial that
+// is more likely to fail than to pass, so the lowest is above the median.
 std::set<double, std::greater<>> limits_for(const std::vector<Played>& trials, int runs) {
   auto counts = mapped(trials, [runs](const Played& each) { return each.reclaims[runs]; });
   std::ranges::sort(counts);
   std::set<double, std::greater<>> limits;
   constexpr std::size_t kSteps = 50;
-  for (std::size_t step = 0; step <= kSteps; ++step) {
+  constexpr std::size_t kFirstStep = 28;
+  for (std::size_t step = kFirstStep; step <= kSteps; ++step) {
     const double count = counts[(counts.size() - 1) * step / kSteps];
     limits.insert(std::round(rounded_to(count, decimals_for(count, 2))) + 1);
   }

@@ -168,6 +168,25 @@ TEST_F(Screen, AJobThatMayRunInAnyZoneIsToldTheirMeanRate) {
   EXPECT_THAT(in_one_line("sweep zones.yaml --runs 20"), HasSubstr("3.0% of spot nodes"));
 }
 
+TEST_F(Screen, APortfolioIsToldTheRatesOfAllItsTypes) {
+  scratch.write(
+      "jobs.yaml",
+      "version: 1\nworkload: {takes: 10min}\nhorizon: {length: 2d}\nschedule: {every: 1d}\n"
+      "market: {rates: {m5: 2%/hour, r5: 4%/hour}}\n"
+      "jobs: {a: {cluster: {node_type_id: m5.xlarge, num_workers: 2}}, b: {cluster: {node_type_id: "
+      "r5.xlarge, num_workers: 8}}}\n");
+  EXPECT_THAT(in_one_line("plan jobs.yaml --runs 4"), HasSubstr("2.0% to 4.0% of spot nodes"));
+}
+
+TEST_F(Screen, NoTrialIsMoreLikelyToFailThanToPass) {
+  const std::string screen = in_one_line(
+      "roi --takes 3h --deadline 5h --node-type i3.2xlarge --workers 12 --runs 8000 "
+      "--policy mixed-base --set job.max_retries=1");
+  EXPECT_THAT(screen,
+              testing::AllOf(HasSubstr("chance that you revert"),
+                             Not(testing::ContainsRegex("[5-9][05]% chance that you revert"))));
+}
+
 TEST_F(Screen, APortfolioNamesTheJobsThatGetSlower) {
   scratch.write("jobs.json",
                 Lab("[{tasks: 4, task_time: 30min}]", 4)

@@ -542,6 +542,21 @@ TEST_F(Patches, AreShownInTheWordsOfAFileThatIsOneLine) {
                              Not(HasSubstr("instance_fleets"))));
 }
 
+TEST_F(Patches, ThatAreRefusedLeaveSettingsInTheWordsOfInstanceGroups) {
+  scratch_.write(
+      "emr.json",
+      R"({"Name":"a","Steps":[{"Name":"s","HadoopJarStep":{"Jar":"a.jar","Args":["x"]}}],"Instances":{"InstanceGroups":[)"
+      R"({"InstanceRole":"MASTER","InstanceType":"m5.xlarge","InstanceCount":1},)"
+      R"({"InstanceRole":"CORE","InstanceType":"r5.2xlarge","InstanceCount":2},)"
+      R"({"InstanceRole":"TASK","InstanceType":"r5.2xlarge","InstanceCount":8}]}})");
+  EXPECT_THAT(scratch_
+                  .shell("spotsim optimize --cluster emr.json --takes 20min --runs 300 --set "
+                         "optimize.vary=[availability]")
+                  .out,
+              testing::AllOf(HasSubstr("InstanceGroups.TASK.Market: SPOT (today ON_DEMAND)"),
+                             HasSubstr("No patch"), Not(HasSubstr("--out"))));
+}
+
 TEST_F(Patches, AreNotWrittenForLocalMode) {
   scratch_.write("job.json", api_job(R"("new_cluster": {)" + kOnDemand + "}"));
   scratch_.write("run.sh", "#!/bin/sh\nspark-submit --master 'local[*]' a.py\n");
