@@ -46,21 +46,20 @@ std::map<std::string, std::string> texts_for_the_user(const Study& study,
 std::vector<ChangedSetting> settings_changed(const Study& study, const Policy* before,
                                              const Policy& after) {
   const Study::Job& job = study.jobs().front();
-  const Settings old =
-      before != nullptr ? study.settings(job, *before) : study.settings(job).as_in_the_files();
+  // A standard policy spells out settings that the user never wrote, and may yet have to.
+  const Settings old = before == nullptr          ? study.settings(job).as_in_the_files()
+                       : study.has_own_policies() ? study.settings(job, *before)
+                                                  : study.settings(job);
   std::map<std::string, ChangedSetting> by_path;
   for (const auto& [path, text] : texts_for_the_user(study, old)) by_path[path].before = text;
   for (const auto& [path, text] : texts_for_the_user(study, study.settings(job, after)))
     by_path[path].after = text;
 
-  const auto written = texts_by_path(keys_to_quote(study, study.settings(job).as_in_the_files()));
   const Value<int> base = study.describe(job, after).common_cluster.on_demand_base;
   constexpr std::string_view kOfTheCluster = "cluster.";
   std::vector<ChangedSetting> changed;
   for (auto& [path, setting] : by_path) {
-    // Today's policy may spell out a zero that the user never wrote.
-    const bool drops_a_zero = !setting.after && setting.before == "0" && !written.contains(path);
-    if (setting.before == setting.after || drops_a_zero) continue;
+    if (setting.before == setting.after) continue;
     setting.name = path.substr(path.starts_with(kOfTheCluster) ? kOfTheCluster.size() : 0);
     setting.counts_the_driver = base.value_or(0) > 0 && path == base.path();
     changed.push_back(std::move(setting));

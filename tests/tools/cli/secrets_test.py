@@ -473,7 +473,7 @@ class Secrets(unittest.TestCase):
             )
             self.assertEqual(self.applies(), status == 0)
             advice.append(json.loads((self.out / "a.json").read_text())["best"]["spec"])
-        self.assertIn("may hold a secret", done.stderr)
+        self.assertIn("may be a secret", done.stderr)
         self.assertEqual(*advice)
 
     def test_a_loose_word_that_looks_like_a_secret_stops_the_patch(self):

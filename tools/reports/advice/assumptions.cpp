@@ -243,7 +243,7 @@ Words main_assumptions(const Advice& advice, const std::vector<const PolicyResul
   }
   add_what_jobs_assume(advice, lines);
   const auto often_fails = [](const PolicyResult* each) {
-    constexpr double kNearlyAlways = 0.99;
+    constexpr double kNearlyAlways = 0.995;
     return each->jobs.empty() && each->mean(kSuccessRate) < kNearlyAlways;
   };
   if (std::ranges::any_of(in_the_table, often_fails))

@@ -178,6 +178,14 @@ TEST_F(Screen, APortfolioIsToldTheRatesOfAllItsTypes) {
   EXPECT_THAT(in_one_line("plan jobs.yaml --runs 4"), HasSubstr("2.0% to 4.0% of spot nodes"));
 }
 
+TEST_F(Screen, TheSettingsToChangeKeepTheDriverOnDemand) {
+  scratch.write("job.yaml",
+                "version: 1\nworkload: {takes: 20min}\noptimize: {vary: [availability]}\n"
+                "cluster: {node_type_id: m5d.xlarge, num_workers: 8, aws_attributes: "
+                "{availability: ON_DEMAND}}\n");
+  EXPECT_THAT(in_one_line("optimize job.yaml"), HasSubstr("aws_attributes.first_on_demand: 1"));
+}
+
 TEST_F(Screen, NoTrialIsMoreLikelyToFailThanToPass) {
   const std::string screen = in_one_line(
       "roi --takes 3h --deadline 5h --node-type i3.2xlarge --workers 12 --runs 8000 "
