@@ -192,6 +192,7 @@ Setup setup_of(const description::Job& job) {
     setup.speed = speed_on(types.front(), cluster, job);
   setup.has_untimed_engine = cluster.accelerated && cluster.speedup == 1;
   setup.has_assumed_stages = job.has_assumed_stages();
+  setup.assumes_client_mode = cluster.assumes_client_mode;
   setup.has_unpriced_traffic = cluster.spreads_over_zones && !job.has_priced_traffic();
   for (const spec::Finding& error : spec::errors_in(job))
     setup.errors.emplace(error.rule, error.message);

@@ -55,7 +55,7 @@ struct Setup {
     return std::tie(s.phrases, s.lacks, s.hardware, s.least_workers, s.initial_workers,
                     s.most_workers, s.hdfs_nodes, s.lacks_fallback, s.has_hdfs_on_spot,
                     s.has_untimed_engine, s.has_assumed_stages, s.has_unpriced_traffic,
-                    s.speed.factor, s.speed.basis, s.errors);
+                    s.assumes_client_mode, s.speed.factor, s.speed.basis, s.errors);
   }
 
   // Setups of one size take as long as each other, if nothing is reclaimed.
@@ -73,6 +73,7 @@ struct Setup {
   bool has_hdfs_on_spot = false;
   bool has_untimed_engine = false;  // It runs on Photon, and nobody has said how much quicker.
   bool has_assumed_stages = false;
+  bool assumes_client_mode = false;
   bool has_unpriced_traffic = false;  // It shuffles between zones, and nobody knows how much.
   Speed speed;                        // This is of its workers' first type.
   std::map<std::string, std::string> errors;  // `check` would give these messages, by rule.

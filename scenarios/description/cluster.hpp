@@ -129,9 +129,10 @@ struct Cluster {
   bool spreads_over_zones = false;
   bool has_default_pool = false;  // The default pool serves groups that name none.
   Words excluded_families;
-  bool accelerated = false;  // It uses the platform's native engine.
-  int driver_cores = 0;      // The driver takes this many from a worker, or 0 on a node of its own.
-  int attempts = 1;          // The cluster manager tries an application this many times.
+  bool accelerated = false;          // It uses the platform's native engine.
+  bool assumes_client_mode = false;  // Nothing says whether the driver runs on a worker.
+  int driver_cores = 0;  // The driver takes this many from a worker, or 0 on a node of its own.
+  int attempts = 1;      // The cluster manager tries an application this many times.
   std::shared_ptr<const Json> keys;  // Only the platforms look into these, to write a change.
 
   // These say how it runs and is billed, and are filled in only for a scenario.

@@ -68,7 +68,9 @@ double limit_per_unit(const ClusterKeys& keys, const NodeGroup& core) {
 
 // In cluster mode the driver runs in YARN's application master, on a worker.
 void read_deploy_mode(const SparkConf& conf, description::Cluster& cluster) {
-  if (lower_case(conf["submit.deployMode"].text_or("")) != "cluster") return;
+  const std::string mode = lower_case(conf["submit.deployMode"].text_or(""));
+  cluster.assumes_client_mode = mode.empty();
+  if (mode != "cluster") return;
   const std::string label = lower_case(conf["yarn.am.nodeLabelExpression"].text_or(""));
   cluster.labels_the_driver = !label.empty();
   for (NodeGroup& group : cluster.groups) {

@@ -115,6 +115,10 @@ void add_what_changes_assume(const Facts& after, const Facts& before, Words& lin
   if (setup.differs(before.setup, Setup::kPool) && setup.lacks[Setup::kPool])
     add_once(lines, std::string("Leaving a pool saves its idle nodes only if no other job needs "
                                 "it, and you empty it."));
+  if (after.uses_spot && setup.assumes_client_mode)
+    add_once(lines,
+             std::string("The driver is assumed to run on the master. If you use cluster mode, set "
+                         "spark.submit.deployMode, since a reclaim can then take the driver."));
   if (!after.memory.doubt.empty()) add_once(lines, after.memory.doubt);
   if (!setup.differs(before.setup, Setup::kNodeTypes)) return;
   if (setup.speed.basis == scenario::Speed::kUnknown)

@@ -130,7 +130,7 @@ std::string range_text(const Advice& advice, double saving) {
   if (text(low) == text(high)) return "";
   if (saving < 0)
     return low < saving && text(low) != text(saving)
-               ? fmt::format("The rise could reach {} a year.", text(low))
+               ? fmt::format("With this setup, the rise could reach {} a year.", text(low))
                : "";
   const std::string range =
       low < 0 ? fmt::format("a loss of {} and a saving of {}", text(low), text(high))

@@ -257,15 +257,17 @@ std::string risk_to_the_sla(const Advice& advice, const Outlook& outlook) {
                                                            : "break the SLA";
   const bool is_at_risk_today =
       advice.changes() && outlook.chance_sla_holds_today <= kGoesWithoutSaying;
-  std::string text = fmt::format(
-      "There is {} chance that reclaims {}{}{}.",
-      chance_with_its_article(1 - advice.chance_sla_holds), harm,
+  const std::string risk = fmt::format(
+      "{} chance that reclaims {}{}{}.", chance_with_its_article(1 - advice.chance_sla_holds), harm,
       is_tried ? " after the trial" : "",
       is_at_risk_today ? ", against " + chance_text(1 - outlook.chance_sla_holds_today) + " today"
                        : "");
-  if (is_slight) return text;
-  return text + (advice.changes() && !is_at_risk_today ? " If they do, revert."
-                                                       : " If they do, move workers to on-demand.");
+  if (is_slight) return "There is " + risk;
+  if (advice.changes() && !is_at_risk_today) return "There is " + risk + " If they do, revert.";
+  return fmt::format(
+      "Your rate may be higher than assumed, so there is {} To price a safer setup, run `spotsim "
+      "optimize --set optimize.confidence=95%`.",
+      risk);
 }
 
 }  // namespace

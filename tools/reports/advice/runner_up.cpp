@@ -71,9 +71,13 @@ std::string drawback_of(const PolicyResult& other, const Advice& advice, const s
 std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadStyle style) {
   const PolicyResult& today = advice.today();
   const bool brings_spot = !advice.changes() && other.facts.uses_spot && !today.facts.uses_spot;
-  const std::string name = !style.names_the_policy ? "The best change that was found"
-                           : brings_spot ? "Moving to spot (policy " + name_of(other) + ")"
-                                         : "The policy " + name_of(other);
+  const std::string name =
+      !style.names_the_policy ? "The best change that was found"
+      : brings_spot           ? "Moving to spot (policy " + name_of(other) + ")"
+                              : "The policy " + name_of(other) +
+                          (other.facts.uses_spot && advice.changes()
+                               ? fmt::format(" ({} spot)", whole_percent(spot_share(other.tallies)))
+                               : "");
   const double share =
       cost_of_a_run(today) > 0 ? 1 - cost_of_a_run(other) / cost_of_a_run(today) : 0;
   const char* const counting =

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "tools/reports/render/page.hpp"
 
@@ -49,6 +50,10 @@ void erase_unchanged(Words& edits) {
   });
 }
 
+bool is_one_member(const std::string& edit) {
+  return edit.find("\":") != std::string::npos && edit.find('{') == std::string::npos;
+}
+
 }  // namespace
 
 Words edits_in(const std::string& diff) {
@@ -67,6 +72,13 @@ Words edits_in(const std::string& diff) {
   split_if_too_long(
       edits, [](char before, char next) { return before == ',' && (next == '"' || next == ' '); });
   erase_unchanged(edits);
+  // Without the lines around it, a key that changes in two places tells nothing.
+  std::set<std::string> removed;
+  for (const std::string& edit : edits) {
+    if (edit.front() == '-' && is_one_member(edit) &&
+        !removed.insert(std::string(trimmed(edit.substr(1, edit.find(':'))))).second)
+      return {};
+  }
   // Where room is short, the new value of a key matters more than its old one.
   if (edits.size() > kMostEditsOnAScreen)
     erase_matched(edits, "-",

@@ -186,6 +186,14 @@ TEST_F(Screen, TheSettingsToChangeKeepTheDriverOnDemand) {
   EXPECT_THAT(in_one_line("optimize job.yaml"), HasSubstr("aws_attributes.first_on_demand: 1"));
 }
 
+TEST_F(Screen, SaysWhereItAssumesThatEmrRunsTheDriver) {
+  const std::string sweep =
+      "sweep --runs 20 " + (source_dir() / "scenarios/examples/emr.yaml").string();
+  EXPECT_THAT(in_one_line(sweep), HasSubstr("assumed to run on the master"));
+  EXPECT_THAT(in_one_line(sweep + " --set 'cluster.spark_conf={spark.submit.deployMode: client}'"),
+              testing::AllOf(HasSubstr("This assumes"), Not(HasSubstr("on the master"))));
+}
+
 TEST_F(Screen, NoTrialIsMoreLikelyToFailThanToPass) {
   const std::string screen = in_one_line(
       "roi --takes 3h --deadline 5h --node-type i3.2xlarge --workers 12 --runs 8000 "
