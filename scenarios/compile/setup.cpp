@@ -91,7 +91,7 @@ std::string types_phrase(const Words& types) {
   constexpr std::size_t kMostNamed = 2;
   if (types.size() <= kMostNamed)
     return (types.size() > 1 ? "a mix of " : "") + listed(types) + " nodes";
-  return fmt::format("{} nodes or {} other types", types.front(), types.size() - 1);
+  return fmt::format("a mix of {} and {} other node types", types.front(), types.size() - 1);
 }
 
 std::string pool_phrase(const Cluster& cluster) {

@@ -112,7 +112,6 @@ auto unless_stopped(const Execution& execution, Work work) {
   stop_reading_at(execution.stop);
   const std::shared_ptr<void> at_the_end(nullptr, [](void*) { stop_reading_at(nullptr); });
   try {
-    if (execution.progress) execution.progress(0);
     auto result = library::guarded(work);
     if (execution.progress) execution.progress(1);
     return result;

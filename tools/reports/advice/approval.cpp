@@ -193,7 +193,7 @@ std::string in_short(const std::string& phrase) {
       {{std::regex(" that falls? back to on-demand"), " with fallback"},
        {std::regex(R"(^\d+ (\w+): (\d+) on-demand and (\d+) spot with fallback)"),
         "$2 on-demand and $3 spot $1 with fallback"},
-       {std::regex(R"( nodes or \d+ other types)"), " or the like"},
+       {std::regex(R"(a mix of (\S+) and \d+ other node types)"), "$1 and similar types"},
        {std::regex(" nodes$"), ""}}};
   std::string text = phrase;
   for (const auto& [words, shorter] : kShorter) text = std::regex_replace(text, words, shorter);

@@ -91,18 +91,23 @@ std::string prices_and_market(const Advice& advice, const std::vector<const Poli
   if (!std::ranges::all_of(advice.by_condition, has_that_market)) return prices + ".";
   if (const Outlook* const outlook = advice.own_outlook()) {
     const double per_hazard = 1 / std::max(1e-12, outlook->facts.hazard_per_hour);
-    return fmt::format("{}. It assumes that {}. {} between {} and {}.{}", prices, rate,
-                       facts.market_is_measured ? "That rate was measured, but can drift"
-                                                : "Your real rate is unknown, but probably",
-                       rough_rate(outlook->landmarks[0].hazard_per_hour * least * per_hazard),
-                       rough_rate(outlook->landmarks[3].hazard_per_hour * most * per_hazard),
-                       rate_for_its_age(**exposed));
+    return fmt::format(
+        "{}. It assumes that {}. {} between {} and {}.{}", prices, rate,
+        !facts.market_is_measured ? "Your real rate is unknown, but probably"
+        : is_new
+            ? "That rate comes from your history, which may not cover this type. It is probably"
+            : "That rate comes from your history, and may differ by zone. It can drift",
+        rough_rate(outlook->landmarks[0].hazard_per_hour * least * per_hazard),
+        rough_rate(outlook->landmarks[3].hazard_per_hour * most * per_hazard),
+        rate_for_its_age(**exposed));
   }
   if (facts.hazard_per_hour == 0)
     return prices + (facts.market_is_measured ? ", and the recorded supply of spot nodes."
                                               : ", and no reclaims at random.");
-  return fmt::format("{}, and that {}{}.{}", prices, rate,
-                     facts.market_is_measured ? ", as measured" : "", rate_for_its_age(**exposed));
+  return fmt::format(
+      "{}, and that {}{}.{}", prices, rate,
+      facts.market_is_measured ? ", going by your history, which may differ by zone" : "",
+      rate_for_its_age(**exposed));
 }
 
 void add_what_changes_assume(const Facts& after, const Facts& before, Words& lines) {
@@ -116,9 +121,10 @@ void add_what_changes_assume(const Facts& after, const Facts& before, Words& lin
     add_once(lines, std::string("Leaving a pool saves its idle nodes only if no other job needs "
                                 "it, and you empty it."));
   if (after.uses_spot && setup.assumes_client_mode)
-    add_once(lines,
-             std::string("The driver is assumed to run on the master. If you use cluster mode, set "
-                         "spark.submit.deployMode, since a reclaim can then take the driver."));
+    add_once(
+        lines,
+        std::string("The driver is assumed to run on the master. If your job runs in cluster mode, "
+                    "add spark.submit.deployMode: cluster to your file, and run this again."));
   if (!after.memory.doubt.empty()) add_once(lines, after.memory.doubt);
   if (!setup.differs(before.setup, Setup::kNodeTypes)) return;
   if (setup.speed.basis == scenario::Speed::kUnknown)
@@ -247,7 +253,7 @@ Words main_assumptions(const Advice& advice, const std::vector<const PolicyResul
   }
   add_what_jobs_assume(advice, lines);
   const auto often_fails = [](const PolicyResult* each) {
-    constexpr double kNearlyAlways = 0.995;
+    constexpr double kNearlyAlways = 0.998;
     return each->jobs.empty() && each->mean(kSuccessRate) < kNearlyAlways;
   };
   if (std::ranges::any_of(in_the_table, often_fails))

@@ -105,7 +105,7 @@ void add_money_of_a_period(const Advice& advice, Lead& lead) {
 // Names the assumptions that the range allows to be wrong, unless they hardly matter.
 std::string doubts_in_the_range(const Advice& advice) {
   constexpr double kLeastShareOfTheRange = 0.05;
-  constexpr std::array kTopics = {"spot prices", "task speed", "spot shortages"};
+  constexpr std::array kTopics = {"prices", "speed", "shortages"};
   const double least = kLeastShareOfTheRange * (advice.high_cash_saving - advice.low_cash_saving);
   Words doubts;
   if (advice.own_outlook() != nullptr) doubts.emplace_back("reclaims");
@@ -133,11 +133,11 @@ std::string range_text(const Advice& advice, double saving) {
                ? fmt::format("With this setup, the rise could reach {} a year.", text(low))
                : "";
   const std::string range =
-      low < 0 ? fmt::format("a loss of {} and a saving of {}", text(low), text(high))
-              : fmt::format("{} and {}", text(low), text(high));
+      low < 0 ? fmt::format("between a loss of {} and a saving of {}", text(low), text(high))
+              : fmt::format("{} to {}", text(low), text(high));
   const std::string doubts = doubts_in_the_range(advice);
-  return fmt::format("A year's {} is 80% likely to be between {}{}.", low < 0 ? "result" : "saving",
-                     range, doubts.empty() ? "" : ", depending on " + doubts);
+  return fmt::format("A year's {} is 80% likely to be {}{}.", low < 0 ? "result" : "saving", range,
+                     doubts.empty() ? "" : ", depending on " + doubts);
 }
 
 // Reverting can avoid much of what a table shows at the assumed rate, so both figures are then
@@ -166,8 +166,6 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
   lead.more.push_back(effect_on_the_bill(saving, bill.today, amount));
   lead.risks.push_back(range_text(advice, saving));
   Words sentences;
-  if (saving > 0 && advice.own_outlook() != nullptr && bill.round(bill.allowance) == 0)
-    sentences.emplace_back("That allows for the chance of a higher reclaim rate.");
   const double avoided = bill.avoided_penalties();
   const bool nets_out = avoided < 0 && saving + avoided > 0;
   if (avoided > 0)

@@ -346,9 +346,10 @@ Words trial_sentences(const Advice& advice) {
   const std::string chance = chance_with_its_article(trial.chance_of_going_back);
   lines.push_back(
       expected >= 1 && expected <= most
-          ? fmt::format("Expect about {}. Your rate may be far higher, so there is {} chance that "
-                        "you revert.",
-                        counted(rounded_to(expected, decimals_for(expected, 2)), "reclaim"), chance)
+          ? fmt::format(
+                "Expect about {}. Markets vary widely, so there is {} chance of more than {}.",
+                counted(rounded_to(expected, decimals_for(expected, 2)), "reclaim"), chance,
+                grouped(most))
           : fmt::format("There is {} chance that you revert.", chance));
   return lines;
 }

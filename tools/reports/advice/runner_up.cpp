@@ -17,7 +17,7 @@ std::string error_text(const NewError& error) {
     return fmt::format("it lets the driver{} run on spot, where one reclaim ends the run", job);
   const std::string subject = error.job.empty() ? "the job" : "the job " + in_quotes(error.job);
   if (error.rule == "on-demand-base")
-    return "it leaves " + subject + " with fewer on-demand workers than its `lane` requires";
+    return "it leaves " + subject + " with fewer on-demand workers than its lane requires";
   return fmt::format("{} would then fail `spotsim check`: {}", subject, error.message);
 }
 
@@ -42,9 +42,11 @@ std::string drawback_of(const PolicyResult& other, const Advice& advice, const s
   for (std::size_t i = 0; i < other.jobs.size(); ++i) {
     const JobResult& job = other.jobs[i];
     if (!is_over_its_sla(job) || is_over_its_sla(today.jobs[i])) continue;
-    return fmt::format("{}, but then {} of the runs of {} are late or fail. Its SLA allows {}.",
-                       opening, whole_percent(job.runs.mean(kSlaMissRate)), job.name,
-                       whole_percent(1 - job.facts.target));
+    const double allowed = (1 - job.facts.target) * static_cast<double>(job.runs.runs());
+    return fmt::format(
+        "{}, but the job {} is then late or fails in {} of {} simulated runs. Its SLA allows {}.",
+        opening, in_quotes(job.name), grouped(job.runs.misses()), grouped(job.runs.runs()),
+        grouped(std::floor(allowed + 1e-6)));
   }
   if (other.verdict() == Verdict::kMisses)
     return fmt::format("{}, but then {} {} {}.", opening, misses_of(other),

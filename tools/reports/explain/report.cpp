@@ -89,7 +89,8 @@ Table time_table(const Explanation& explanation) {
   add("Failed attempts and restarts", explanation.sample[kLostToRestarts]);
   add("Checkpoints", explanation.sample[kLostToCheckpoints]);
   const double knock_on = knock_on_seconds(explanation);
-  add(knock_on > 0 ? "Other cores idle until the rework ended" : "Time won back", knock_on);
+  add(knock_on > 0 ? "Other cores idle until the rework ended" : "Delay absorbed by spare cores",
+      knock_on);
   // A retry or a checkpoint of one phase can cut across another that runs beside it.
   const double gap = in_seconds(explanation.outcome.duration - explanation.undisturbed.duration) -
                      explanation.sample[kLost] - knock_on;

@@ -261,9 +261,10 @@ class Screen {
     if (job.is_resized()) return std::nullopt;
     if (job.proposal && job.memory.verdict == MemoryVerdict::kShrink) {
       return fmt::format(
-          "Keep {} as it is. It needs only {} of heap plus its overhead, but smaller nodes would "
-          "save too little.",
-          job.name, size_text(*job.memory.proposed));
+          "{} needs only {} of its {} heap, plus overhead. But smaller nodes would save too "
+          "little, so keep it as it is.",
+          job.name, size_text(*job.memory.proposed),
+          size_text(profile_.runs[job.runs.back()].setup.executor_memory));
     }
     if (job.findings.empty() || &job != shown_.data()) return std::nullopt;
     return fmt::format("In {}, {}", job.name, job.findings[0].advice);

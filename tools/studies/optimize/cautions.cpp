@@ -90,6 +90,10 @@ std::vector<Bytes> shuffle_needs(const job::JobSpec& job) {
   return needs;
 }
 
+bool has_on_demand_workers(const description::Job& job) {
+  return job.common_cluster.on_demand_workers(description::Cluster::kLargest) != 0;
+}
+
 }  // namespace
 
 std::optional<std::string> lack_of_memory(const scenario::MemoryVerdict& candidate,
@@ -162,6 +166,11 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
                     percent(std::abs(1 - 1 / gain)), gain > 1 ? "less" : "more",
                     candidate.clusters.front().task_types().front()));
   }
+  if (candidate.lane == description::Lane::kNone && candidate.deadline &&
+      has_on_demand_workers(now) && !has_on_demand_workers(candidate))
+    notes.emplace_back(
+        "No worker stays on-demand, so `check --lane sla` would fail. To keep some, add --set "
+        "lane=sla.");
   if (setup.lacks_fallback)
     notes.emplace_back(
         "There is no fallback: while spot is sold out, the cluster stays short of nodes.");

@@ -355,9 +355,11 @@ Words cautions_for_each_job(const scenario::Study& study, const EstateSearch& se
   }
   Words cautions;
   for (const auto& [caution, jobs] : jobs_by_caution) {
-    cautions.push_back(
-        fmt::format("{}{}: {}", jobs.front(),
-                    jobs.size() > 1 ? fmt::format(" and {} more", jobs.size() - 1) : "", caution));
+    cautions.push_back(fmt::format("{}{}: {}", jobs.front(),
+                                   jobs.size() > 2    ? fmt::format(" and {} more", jobs.size() - 1)
+                                   : jobs.size() == 2 ? " and " + jobs.back()
+                                                      : "",
+                                   caution));
   }
   if (const std::size_t all = cautions.size(); all > kMostCautions) {
     cautions.resize(kMostCautions - 1);

@@ -48,7 +48,7 @@ policies:
 
 TEST_F(Screen, SaysWhatTheRangeAllowsForAndWhatATrialShouldSee) {
   EXPECT_THAT(in_one_line("roi --runs 400"),
-              testing::AllOf(HasSubstr("depending on reclaims and spot prices"),
+              testing::AllOf(HasSubstr("depending on reclaims and prices"),
                              testing::ContainsRegex("during it. Expect about [0-9]+ reclaims"),
                              HasSubstr("Saving after penalties")));
 }
@@ -183,7 +183,9 @@ TEST_F(Screen, TheSettingsToChangeKeepTheDriverOnDemand) {
                 "version: 1\nworkload: {takes: 20min}\noptimize: {vary: [availability]}\n"
                 "cluster: {node_type_id: m5d.xlarge, num_workers: 8, aws_attributes: "
                 "{availability: ON_DEMAND}}\n");
-  EXPECT_THAT(in_one_line("optimize job.yaml"), HasSubstr("aws_attributes.first_on_demand: 1"));
+  EXPECT_THAT(in_one_line("optimize job.yaml --deadline 3h"),
+              testing::AllOf(HasSubstr("aws_attributes.first_on_demand: 1"),
+                             HasSubstr("No worker stays on-demand")));
 }
 
 TEST_F(Screen, SaysWhereItAssumesThatEmrRunsTheDriver) {
@@ -199,8 +201,8 @@ TEST_F(Screen, NoTrialIsMoreLikelyToFailThanToPass) {
       "roi --takes 3h --deadline 5h --node-type i3.2xlarge --workers 12 --runs 8000 "
       "--policy mixed-base --set job.max_retries=1");
   EXPECT_THAT(screen,
-              testing::AllOf(HasSubstr("chance that you revert"),
-                             Not(testing::ContainsRegex("[5-9][05]% chance that you revert"))));
+              testing::AllOf(HasSubstr("chance of more than"),
+                             Not(testing::ContainsRegex("[5-9][05]% chance of more than"))));
 }
 
 TEST_F(Screen, APortfolioNamesTheJobsThatGetSlower) {
