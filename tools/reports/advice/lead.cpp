@@ -159,6 +159,21 @@ std::string added_penalties_text(const Advice& advice, const YearlyBill& bill, d
           : "");
 }
 
+std::string risk_to_the_one_off_cost(const Advice& advice, const YearlyBill& bill) {
+  const double once = advice.policy().facts.one_off_cost;
+  Words sentences;
+  if (advice.action == Action::kTry)
+    sentences.push_back(
+        fmt::format("There is {} chance that you revert, and never recover the one-off cost.",
+                    chance_with_its_article(advice.outlook->trial->chance_of_going_back)));
+  if (const double loss = bill.round(once - bill.expected_saving() - bill.avoided_penalties());
+      loss > 0)
+    sentences.push_back(
+        fmt::format("With the one-off cost{}, expect to lose about {} in the first year.",
+                    bill.avoided_penalties() != 0 ? " and penalties" : "", bill.text(loss)));
+  return fmt::format("{}", fmt::join(sentences, " "));
+}
+
 void add_money_of_a_year(const Advice& advice, Lead& lead) {
   const YearlyBill bill(advice);
   const double saving = bill.round(bill.expected_saving());
@@ -191,9 +206,7 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
   } else if (once > 0) {
     sentences.push_back(fmt::format("It also costs {} once.", money(once, bill.currency, 0)));
   }
-  if (once > 0 && advice.action == Action::kTry)
-    lead.risks.push_back(fmt::format("If you revert, you also lose the one-off cost of {}.",
-                                     money(once, bill.currency, 0)));
+  if (once > 0 && saving > 0) lead.risks.push_back(risk_to_the_one_off_cost(advice, bill));
   if (!sentences.empty()) lead.more.push_back(fmt::format("{}", fmt::join(sentences, " ")));
   if (advice.own_outlook() == nullptr) return;
   if (has_deadlines(advice.policy()))

@@ -64,6 +64,21 @@ std::string time_text(const PolicyResult& policy, const PolicyResult& today) {
   return fmt::format("{}. Reclaims cause {} of that.", change, rough_duration(delay));
 }
 
+// A smaller cluster may meet its deadline only if the job is exactly as quick as assumed.
+std::string headroom_text(const PolicyResult& policy, const PolicyResult& today) {
+  constexpr double kLittle = 0.1;
+  if (!policy.jobs.empty() || policy.facts.deadline == kNever || !policy[kDuration] ||
+      policy.facts.workers >= today.facts.workers)
+    return "";
+  const double slow = policy[kDuration]->quantiles->p95;
+  const double room = in_seconds(policy.facts.deadline) - slow;
+  if (room <= 0 || room > kLittle * slow) return "";
+  return fmt::format(
+      "The smaller cluster leaves little room: slow runs beat the deadline by only {}. Time one "
+      "real run before you rely on it.",
+      rough_duration(room));
+}
+
 std::string hdfs_text(const Advice& advice) {
   bool exposes = false;
   std::string cut;
@@ -145,9 +160,9 @@ std::string thin_margin_text(const PolicyResult& policy) {
   const JobResult& job = *std::ranges::max_element(policy.jobs, {}, share_used);
   if (share_used(job) < kNearTheLimit) return "";
   return fmt::format(
-      " The job {} has little margin: {} of its runs miss, and its SLA allows {:g}%.",
-      in_quotes(job.name), whole_percent(job.runs.mean(kSlaMissRate)),
-      100 * (1 - job.facts.target));
+      " The job {} has little margin: {} of its runs miss, and its SLA allows {:g}%.{}",
+      in_quotes(job.name), whole_percent(job.runs.mean(kSlaMissRate)), 100 * (1 - job.facts.target),
+      policy.facts.uses_spot ? " A few more reclaims may break it." : "");
 }
 
 // A job that has a deadline goes before one that has none.
@@ -263,11 +278,13 @@ std::string risk_to_the_sla(const Advice& advice, const Outlook& outlook) {
       is_at_risk_today ? ", against " + chance_text(1 - outlook.chance_sla_holds_today) + " today"
                        : "");
   if (is_slight) return "There is " + risk;
-  if (advice.changes() && !is_at_risk_today) return "There is " + risk + " If they do, revert.";
-  return fmt::format(
-      "Your rate may be higher than assumed, so there is {} To price a safer setup, run `spotsim "
-      "optimize --set optimize.confidence=95%`.",
-      risk);
+  constexpr double kWorthPricing = 0.85;
+  const char* const safer =
+      " To price a safer setup, run `spotsim optimize --set optimize.confidence=95%`.";
+  if (!advice.changes() || is_at_risk_today)
+    return "Your rate may be higher than assumed, so there is " + risk + safer;
+  return fmt::format("There is {} Revert as soon as that happens.{}", risk,
+                     advice.chance_sla_holds < kWorthPricing ? safer : "");
 }
 
 }  // namespace
@@ -305,13 +322,15 @@ Words risk_sentences(const Advice& advice) {
              misses_text(policy, today) + verdict_text(advice)};
   }
   const bool is_of_today = !advice.changes() && advice.by_condition.size() == 1;
-  if (is_of_today || advice.own_outlook() != nullptr) {
+  if (is_of_today || (advice.own_outlook() != nullptr && policy.facts.uses_spot)) {
     lines.back().front() = lower_case(lines.back().substr(0, 1)).front();
     lines.back().insert(0, is_of_today ? "With today's setup, " : "At the assumed reclaim rate, ");
   }
   // A run that stops where its log did proves nothing.
   if (policy.jobs.empty() && !policy.facts.memory.failure.empty() && policy.tallies.misses() == 0)
     lines.pop_back();
+  if (advice.changes() && advice.by_condition.size() == 1)
+    lines.push_back(headroom_text(policy, today));
   lines.push_back(memory_text(advice));
   lines.push_back(hdfs_text(advice));
   if (advice.changes() && !advice.outlook && policy.facts.uses_spot &&

@@ -73,13 +73,14 @@ std::string drawback_of(const PolicyResult& other, const Advice& advice, const s
 std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadStyle style) {
   const PolicyResult& today = advice.today();
   const bool brings_spot = !advice.changes() && other.facts.uses_spot && !today.facts.uses_spot;
-  const std::string name =
-      !style.names_the_policy ? "The best change that was found"
-      : brings_spot           ? "Moving to spot (policy " + name_of(other) + ")"
-                              : "The policy " + name_of(other) +
-                          (other.facts.uses_spot && advice.changes()
-                               ? fmt::format(" ({} spot)", whole_percent(spot_share(other.tallies)))
-                               : "");
+  constexpr double kNearlyAll = 0.9;
+  const double on_spot = spot_share(other.tallies);
+  const std::string mix = advice.changes() && on_spot > 0 && on_spot < kNearlyAll
+                              ? fmt::format(", with {} of workers on spot,", whole_percent(on_spot))
+                              : "";
+  const std::string name = !style.names_the_policy ? "The best change that was found"
+                           : brings_spot ? "Moving to spot (policy " + name_of(other) + ")"
+                                         : "The policy " + name_of(other) + mix;
   const double share =
       cost_of_a_run(today) > 0 ? 1 - cost_of_a_run(other) / cost_of_a_run(today) : 0;
   const char* const counting =

@@ -30,7 +30,7 @@ std::string more_runs_for(const PolicyResult& undecided, double risk = 0.05);
 constexpr const char* kMayBreak = "may break the SLA";
 constexpr const char* kLikelyBreaks = "likely breaks the SLA";
 constexpr const char* kFailsCheck = "fails `spotsim check`";
-constexpr const char* kLacksABase = "too few on-demand";
+constexpr const char* kLacksABase = "lane needs more on-demand";
 
 // Gives a policy's name with its choices from a grid, and without the grid's conditions.
 std::string name_of(const PolicyResult& policy);

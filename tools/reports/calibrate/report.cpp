@@ -67,6 +67,11 @@ void add_verdict(Page& page, const Calibration& result) {
                                   "all node types (--prior).",
                                   hourly_chance(result.prior_hazard))}});
   }
+  if (const double lower = std::min(rate.hazard.value, result.prior_hazard);
+      rate.enough && result.belief->median < lower &&
+      hourly_chance(result.belief->median) != hourly_chance(lower))
+    add_paragraph(page,
+                  "The result is a little below both, because it is a median and not a mean.");
   add_paragraph_on_age(page, result);
   Bullets offenders;
   for (const GroupRate& group : result.groups) {

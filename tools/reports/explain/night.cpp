@@ -40,9 +40,8 @@ class NightWriter {
                             remark_on(*run)});
     }
     table.drop_empty_columns();
-    Page page = {Heading{fmt::format(
-                     "{}: the worst night of one simulation, with the policy {} (run {}, seed {})",
-                     night_.portfolio, estate_.policy, night_.run, night_.seed)},
+    Page page = {Heading{fmt::format("{}: a bad night with the policy {} (run {}, seed {})",
+                                     night_.portfolio, estate_.policy, night_.run, night_.seed)},
                  Note{night_.description}, lead(), timeline(shown), std::move(table)};
     page.emplace_back(Note{fmt::format(
         "Times are in {}. This is one night of one policy (--policy). `spotsim plan` says which "
@@ -166,10 +165,10 @@ class NightWriter {
           fmt::format("The most time was lost in {}, which took {} longer than usual.",
                       name_of(*slowest), rough_duration(in_seconds(delay(slowest)))));
     const double missed = sum_over(night_.runs, [](const auto& run) { return run.outcome.missed; });
-    lead.more.push_back(fmt::format(
-        "From {} to {}, the estate lost {}, and {} of its {} missed the SLA.",
-        time_text(night_.from), time_text(night_.until), counted(night_.reclaims.size(), "node"),
-        missed == 0 ? "none" : grouped(missed), counted(night_.runs.size(), "run")));
+    lead.more.push_back(fmt::format("From {} to {}, the jobs lost {}, and {} missed the SLA.",
+                                    time_text(night_.from), time_text(night_.until),
+                                    counted(night_.reclaims.size(), "node"),
+                                    missed == 0 ? "no run" : counted(missed, "run")));
     return lead;
   }
 

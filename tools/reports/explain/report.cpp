@@ -172,7 +172,7 @@ Words setbacks_in(const Explanation& explanation) {
 std::string rank_text(std::optional<double> rank, std::string_view worse) {
   if (!rank) return "";
   if (*rank == 1) return " No simulated run went worse.";
-  return fmt::format(" {}{:g}% of runs {}.", *rank >= 0.9 ? "Only " : "", 100 * (1 - *rank), worse);
+  return fmt::format(" {:g}% of runs {}.", 100 * (1 - *rank), worse);
 }
 
 Page first_screen(const Explanation& explanation) {
@@ -184,7 +184,8 @@ Page first_screen(const Explanation& explanation) {
                           explanation.run, explanation.seed)},
       Note{explanation.description},
       Lead{.text = summary_of(explanation) +
-                   rank_text(explanation.rank, has_a_time ? "fail or take longer" : "go worse"),
+                   rank_text(explanation.rank,
+                             has_a_time ? "fail or take longer" : "go worse than this one"),
            .is_bad_news = explanation.outcome.missed,
            .more = setbacks_in(explanation)},
       stages_chart(explanation),

@@ -270,7 +270,8 @@ Words commitment_sentences(const StudyResult& result, std::size_t place) {
                           "cheaper than having none.",
                           policy.name, plan, money(best->per_hour, currency),
                           has_one ? " in all" : "", money(best->yearly_saving, currency, 0))
-            : fmt::format("With the policy {}, do not buy a {}{}. It would go unused too often.",
+            : fmt::format("With the policy {}, buy no {}commitment. Even a {} would go unused too "
+                          "often to pay.",
                           policy.name, has_one ? "further " : "", plan));
   }
   return lines;

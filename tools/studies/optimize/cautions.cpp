@@ -166,11 +166,11 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
                     percent(std::abs(1 - 1 / gain)), gain > 1 ? "less" : "more",
                     candidate.clusters.front().task_types().front()));
   }
-  if (candidate.lane == description::Lane::kNone && candidate.deadline &&
+  if (candidate.lane == description::Lane::kNone && (candidate.deadline || candidate.due_by) &&
       has_on_demand_workers(now) && !has_on_demand_workers(candidate))
     notes.emplace_back(
-        "No worker stays on-demand, so `check --lane sla` would fail. To keep some, add --set "
-        "lane=sla.");
+        "Every worker is on spot, although the job has a deadline. --set lane=sla keeps some "
+        "on-demand.");
   if (setup.lacks_fallback)
     notes.emplace_back(
         "There is no fallback: while spot is sold out, the cluster stays short of nodes.");

@@ -185,7 +185,7 @@ TEST_F(Screen, TheSettingsToChangeKeepTheDriverOnDemand) {
                 "{availability: ON_DEMAND}}\n");
   EXPECT_THAT(in_one_line("optimize job.yaml --deadline 3h"),
               testing::AllOf(HasSubstr("aws_attributes.first_on_demand: 1"),
-                             HasSubstr("No worker stays on-demand")));
+                             HasSubstr("Every worker is on spot")));
 }
 
 TEST_F(Screen, SaysWhereItAssumesThatEmrRunsTheDriver) {
@@ -194,6 +194,14 @@ TEST_F(Screen, SaysWhereItAssumesThatEmrRunsTheDriver) {
   EXPECT_THAT(in_one_line(sweep), HasSubstr("assumed to run on the master"));
   EXPECT_THAT(in_one_line(sweep + " --set 'cluster.spark_conf={spark.submit.deployMode: client}'"),
               testing::AllOf(HasSubstr("This assumes"), Not(HasSubstr("on the master"))));
+}
+
+TEST_F(Screen, SaysWhenASmallerClusterLeavesLittleRoom) {
+  scratch.write("job.json", Lab("[{tasks: 1, task_time: 1h}]", 4)
+                                .with("{sla: {deadline: 63min, target: 50%}, policies: [{name: "
+                                      "today}, {name: small, cluster: {num_workers: 1}}]}")
+                                .text());
+  EXPECT_THAT(in_one_line("sweep job.json --runs 20"), HasSubstr("beat the deadline by only 3min"));
 }
 
 TEST_F(Screen, NoTrialIsMoreLikelyToFailThanToPass) {
