@@ -294,7 +294,7 @@ Page Approval::job_table() const {
     return rounded_to(each.added_misses, 1) != 0;
   };
   if (const auto column = std::ranges::find(table.header, title_of_misses(advice_));
-      std::ranges::none_of(changes, adds_misses))
+      column != table.header.end() && std::ranges::none_of(changes, adds_misses))
     table.drop_column(column - table.header.begin());
   Page page = {std::move(table)};
   if (!common.empty())
