@@ -29,6 +29,11 @@ struct Facts {
                     f.month.lines, f.runs_with_the_same_work, f.rate_depends_on_age);
   }
 
+  // Counts the ways in which spot can do more harm than a delay.
+  int hazards() const {
+    return (spot_driver ? 1 : 0) + (setup.lacks_fallback ? 1 : 0) +
+           (setup.has_hdfs_on_spot ? 1 : 0);
+  }
   bool can_be_late() const { return deadline < kNever || due_by || is_stream; }
 
   std::string platform;

@@ -22,7 +22,7 @@ std::string causes_of_the_delay(const PolicyResult& policy) {
   double so_far = 0;
   for (const auto& [metric, cause] : {std::pair(kDelayFromRestarts, "restarting"),
                                       std::pair(kDelayFromRework, "redoing lost work"),
-                                      std::pair(kDelayFromIdling, "waiting for redone tasks"),
+                                      std::pair(kDelayFromIdling, "holding up later stages"),
                                       std::pair(kDelayFromWaiting, "waiting for nodes")}) {
     const double before = std::round(so_far / step);
     so_far += policy.mean(metric);
@@ -366,10 +366,9 @@ Words trial_sentences(const Advice& advice) {
   lines.push_back(
       expected >= 1 && expected <= most
           ? fmt::format(
-                "Expect about {}. Markets vary widely, so there is {} chance of more than {}.",
-                counted(rounded_to(expected, decimals_for(expected, 2)), "reclaim"), chance,
-                grouped(most))
-          : fmt::format("There is {} chance that you revert.", chance));
+                "You will probably see about {}. There is {} chance that you have to revert.",
+                counted(rounded_to(expected, decimals_for(expected, 2)), "reclaim"), chance)
+          : fmt::format("There is {} chance that you have to revert.", chance));
   return lines;
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -44,8 +45,8 @@ class NightWriter {
                                      night_.portfolio, estate_.policy, night_.run, night_.seed)},
                  Note{night_.description}, lead(), timeline(shown), std::move(table)};
     page.emplace_back(Note{fmt::format(
-        "Times are in {}. This is one night of one policy (--policy). `spotsim plan` says which "
-        "policy to use.{}",
+        "Times are in {}. --policy NAME shows another policy, and `spotsim plan` says which to "
+        "use.{}",
         estate_.jobs[worst_.job].facts.time_zone,
         shown.size() < night_.runs.size()
             ? fmt::format(" --format csv lists all {} runs.", grouped(night_.runs.size()))
@@ -179,7 +180,11 @@ class NightWriter {
                                 {Tone::kCaution, "past its deadline", '!'},
                                 {Tone::kBad, "failed", 'F'},
                                 {Tone::kBad, "node reclaimed", 'X'}}};
-    if (worst_.deadline <= night_.until) timeline.x.limit = {since(worst_.deadline), "deadline"};
+    if (worst_.deadline <= night_.until)
+      timeline.x.limit = {since(worst_.deadline), "deadline of " + name_of(worst_)};
+    timeline.x.label = [writer = *this](double seconds) {
+      return writer.time_text(writer.night_.from + std::llround(seconds * kSecond));
+    };
     const auto within = [this](Millis time) {
       return since(std::clamp(time, night_.from, night_.until));
     };
@@ -199,8 +204,7 @@ class NightWriter {
     if (!night_.reclaims.empty()) timeline.lanes.push_back({"reclaims", {}, /*starts_group=*/true});
     for (const Millis time : night_.reclaims)
       timeline.lanes.back().spans.push_back({kReclaim, since(time), since(time), time_text(time)});
-    return chart("The jobs from " + time_text(night_.from) + " on",
-                 "Each row is a job. The axis counts from that time.", std::move(timeline));
+    return chart("Timeline", "Each row is a job.", std::move(timeline));
   }
 
   Json json_of(const Night::Run& run) const {

@@ -40,14 +40,24 @@ void erase_matched(Words& edits, std::string_view signs, auto gist_of) {
   });
 }
 
-// A bracket alone tells nothing, and nor does a line that only gains or loses its closing marks.
+// A line that only gains or loses its closing marks tells nothing.
 void erase_unchanged(Words& edits) {
   erase_matched(edits, "+-", [](const std::string& edit) {
-    return edit.substr(1, edit.find_last_not_of(",}\r"));
+    return edit.substr(1, edit.find_last_not_of(",}]"));
   });
-  std::erase_if(edits, [](const std::string& edit) {
-    return edit.find_first_not_of("+- {}[],\r") == std::string::npos;
-  });
+}
+
+// A bracket is not worth a line, so it goes to the end of the one before.
+Words with_brackets_joined(const Words& edits) {
+  Words joined;
+  for (const std::string& edit : edits) {
+    if (edit.find_first_not_of("+- {}[],\r") != std::string::npos) {
+      joined.push_back(edit.substr(0, edit.find('\r')));
+    } else if (!joined.empty() && joined.back().front() == edit.front()) {
+      joined.back() += trimmed(edit.substr(1));
+    }
+  }
+  return joined;
 }
 
 bool is_one_member(const std::string& edit) {
@@ -62,6 +72,7 @@ Words edits_in(const std::string& diff) {
     if (line.find_first_of("+-") == 0 && !line.starts_with("--- ") && !line.starts_with("+++ "))
       edits.push_back(line);
   }
+  edits = with_brackets_joined(edits);
   erase_unchanged(edits);
   // A file of JSON may be one long line. Its objects are then compared, and if need be their
   // members.
@@ -72,6 +83,7 @@ Words edits_in(const std::string& diff) {
   split_if_too_long(
       edits, [](char before, char next) { return before == ',' && (next == '"' || next == ' '); });
   erase_unchanged(edits);
+  edits = with_brackets_joined(edits);
   // Without the lines around it, a key that changes in two places tells nothing.
   std::set<std::string> removed;
   for (const std::string& edit : edits) {
@@ -88,7 +100,7 @@ Words edits_in(const std::string& diff) {
   for (const std::string& edit : edits) indent = std::min(indent, edit.find_first_not_of(' ', 1));
   Words lines;
   for (std::string& edit : edits) {
-    edit = fmt::format("{}  {}", edit.front(), edit.substr(indent, edit.find('\r') - indent));
+    edit = fmt::format("{}  {}", edit.front(), edit.substr(indent));
     const Words parts = width_of(edit) > kEditWidth ? wrapped(edit, kEditWidth - 3) : Words{edit};
     const auto is_too_long = [](const std::string& part) { return width_of(part) > kEditWidth; };
     if (parts.size() > 2 || std::ranges::any_of(parts, is_too_long)) return {};

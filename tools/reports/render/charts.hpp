@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -25,7 +26,8 @@ struct Axis {
   std::string title;
   Unit unit = kCount;
   std::string currency = "USD";
-  std::optional<Limit> limit;  // It is a dashed line across the chart.
+  std::optional<Limit> limit;                // It is a dashed line across the chart.
+  std::function<std::string(double)> label;  // If set, it names the ticks in place of the unit.
 };
 
 struct LegendEntry {

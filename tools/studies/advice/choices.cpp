@@ -39,14 +39,16 @@ Contender contender_of(const Choice& choice, const Choice& today, Proof proof) {
       [&](const auto& /*name*/, const scenario::Facts& after, const scenario::Facts& before) {
         contender.allowed_miss_rate = std::min(contender.allowed_miss_rate, 1 - after.target);
         contender.errors += static_cast<int>(after.setup.errors.size());
-        contender.hazards += (after.spot_driver ? 1 : 0) + (after.setup.lacks_fallback ? 1 : 0) +
-                             (after.setup.has_hdfs_on_spot ? 1 : 0);
+        contender.hazards += after.hazards();
         for (int aspect = 0; aspect < scenario::Setup::kAspects; ++aspect)
           contender.parts += after.setup.phrases[aspect] != before.setup.phrases[aspect] ? 1 : 0;
       });
   contender.parts /= std::max(1, facts.jobs);
   if (const auto& outlook = choice.outlook) {
-    contender.prospect = {outlook->outright.worth, {}, outlook->chance_sla_holds};
+    contender.prospect = {outlook->outright.worth,
+                          {},
+                          outlook->chance_sla_holds,
+                          outlook->outright.risk > kMostRiskToAnSla};
     if (outlook->trial) contender.prospect->worth_with_a_trial = outlook->trial->worth;
   }
   return contender;

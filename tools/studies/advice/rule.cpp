@@ -39,10 +39,12 @@ void keep_the_safest(Field& field, std::span<const Contender> all, auto is_tried
   });
 }
 
-bool gains_by_a_trial(const Contender& contender) {
+bool needs_a_trial(const Contender& contender) {
   const auto& prospect = contender.prospect;
-  return prospect && prospect->worth_with_a_trial >
-                         prospect->worth + kLeastGainOfATrial * std::abs(prospect->worth);
+  return prospect && prospect->worth_with_a_trial &&
+         (prospect->is_too_risky ||
+          *prospect->worth_with_a_trial >
+              prospect->worth + kLeastGainOfATrial * std::abs(prospect->worth));
 }
 
 }  // namespace
@@ -72,7 +74,10 @@ Field eligible(std::span<const Contender> all) {
 Decision decide(std::span<const Contender> all, double min_saving) {
   Field field = eligible(all);
   const bool can_stay = field.front() == 0;
-  const auto is_tried = [&](std::size_t i) { return can_stay && gains_by_a_trial(all[i]); };
+  const auto is_tried = [&](std::size_t i) { return can_stay && needs_a_trial(all[i]); };
+  keep_least(field, [&](std::size_t i) {
+    return all[i].prospect && all[i].prospect->is_too_risky && !is_tried(i) ? 1 : 0;
+  });
   const auto loss = [&](std::size_t i) {
     if (i == 0) return 0.0;
     const auto& prospect = all[i].prospect;

@@ -20,6 +20,7 @@ struct Contender {
     double worth = 0;
     std::optional<double> worth_with_a_trial;
     double chance_sla_holds = 1;
+    bool is_too_risky = false;  // Without a trial, it is too likely to break an SLA.
   };
 
   double cost = 0;

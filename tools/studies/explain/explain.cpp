@@ -31,14 +31,24 @@ std::int64_t run_at_rank(const scenario::Case& explained, double rank, Runs runs
 
 scenario::Case case_to_explain(const scenario::Study& study,
                                const std::optional<std::string>& name) {
+  const auto compiled = [&](const scenario::Policy& policy) {
+    return study.compile(policy, study.point(0),
+                         study.has_calendar() ? *study.options().growth : 0);
+  };
+  if (const auto* const named =
+          find_by(study.policies(), name.value_or(""), &scenario::Policy::name))
+    return compiled(*named);
+  scenario::Case today = compiled(study.policies()[study.baseline()]);
+  if (today.facts.uses_spot) return today;
+  // Whoever thinks of moving to spot is shown a policy that could be advised.
+  std::optional<scenario::Case> safest;
   for (const scenario::Policy& policy : study.policies()) {
-    if (name && policy.name != name) continue;
-    scenario::Case compiled =
-        study.compile(policy, study.point(0), study.has_calendar() ? *study.options().growth : 0);
-    if (name || compiled.facts.uses_spot) return compiled;
+    scenario::Case each = compiled(policy);
+    if (each.facts.uses_spot && (!safest || each.facts.hazards() < safest->facts.hazards()))
+      safest = std::move(each);
+    if (safest && safest->facts.hazards() == 0) break;
   }
-  return study.compile(study.policies().front(), study.point(0),
-                       study.has_calendar() ? *study.options().growth : 0);
+  return std::move(safest).value_or(std::move(today));
 }
 
 Explanation explain(const scenario::Study& study, const std::optional<std::string>& policy,

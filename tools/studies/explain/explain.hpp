@@ -31,7 +31,7 @@ struct WhichRun {
   double rank = 0.95;
 };
 
-// Compiles the policy of that name, or else the first that has anything to lose.
+// Compiles the policy of that name, or else today's if it buys spot, or the safest that does.
 scenario::Case case_to_explain(const scenario::Study& study,
                                const std::optional<std::string>& name);
 std::int64_t run_at_rank(const scenario::Case& explained, double rank, Runs runs,

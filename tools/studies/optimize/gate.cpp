@@ -103,19 +103,27 @@ std::optional<int> Gate::least_workers() const {
 // A miss rate cannot protect a kind of run that is rarer than the misses that the SLA allows.
 std::optional<std::string> Gate::lack_of_pace(const scenario::Case& found) {
   constexpr double kSameWithin = 0.01;
+  constexpr double kRoomForAGuess = 0.25;
   const job::JobSpec& spec = found.model.jobs.front();
   const bool limits_slowdown = spec.deadline == kNever || job_.search.slowdown;
   const scenario::Setup::Size size = found.facts.setup.size();
-  if (size == today_.setup.size() || (!limits_slowdown && spec.kinds() == 1)) return std::nullopt;
+  const bool is_a_guess = today_.setup.has_assumed_stages;
+  if (size == today_.setup.size() || (!limits_slowdown && !is_a_guess && spec.kinds() == 1))
+    return std::nullopt;
   std::vector<Millis>& times = times_by_size_[size];
   if (times.empty()) times = run_times_of(found, guessed_gain_of(found));
   for (std::size_t kind = 0; kind < std::min(times.size(), times_today_.size()); ++kind) {
     if (limits_slowdown && exceeds(times[kind], times_today_[kind], *job_.search.slowdown))
       return fmt::format("a run would take over {} longer; optimize.slowdown allows more",
                          percent(*job_.search.slowdown));
-    if (kind > 0 && exceeds(times[kind], times_today_[kind], kSameWithin) &&
-        times[kind] + spec.clusters.front().nodes.cold_start > spec.other_runs[kind - 1].deadline)
+    if (!exceeds(times[kind], times_today_[kind], kSameWithin)) continue;
+    const Millis took = times[kind] + spec.clusters.front().nodes.cold_start;
+    if (kind > 0 && took > spec.other_runs[kind - 1].deadline)
       return "the job's large runs would be late";
+    if (kind == 0 && is_a_guess && !job_.search.slowdown && exceeds(spec.deadline, took, 0) &&
+        !exceeds(spec.deadline, took, kRoomForAGuess))
+      return "with no event log, a run would end too near its deadline; optimize.slowdown allows "
+             "that";
   }
   return std::nullopt;
 }

@@ -44,13 +44,16 @@ Savings mean_of_first(const std::vector<PairedRun>& runs, std::size_t count) {
   return sum * (1 / static_cast<double>(count));
 }
 
+bool is_broken(const JobInMarket& job, const MarketSurvey::Terms& terms) {
+  const double excused = job.baseline_miss_rate > terms.allowed_misses ? job.baseline_miss_rate : 0;
+  return job.miss_rate > excused + terms.allowed_misses;
+}
+
 double worth_of(const JobInMarket& job, const MarketSurvey::Terms& terms) {
-  const bool was_broken = job.baseline_miss_rate > terms.allowed_misses;
-  if (job.miss_rate <= terms.allowed_misses)
-    return job.saving + (was_broken ? terms.value_of_the_sla : 0);
-  const bool is_no_worse =
-      was_broken && job.miss_rate <= job.baseline_miss_rate + terms.allowed_misses;
-  return is_no_worse ? job.saving : std::min(job.saving, 0.0) - terms.value_of_the_sla;
+  if (is_broken(job, terms)) return std::min(job.saving, 0.0) - terms.value_of_the_sla;
+  const bool is_mended =
+      job.baseline_miss_rate > terms.allowed_misses && job.miss_rate <= terms.allowed_misses;
+  return job.saving + (is_mended ? terms.value_of_the_sla : 0);
 }
 
 // Simulates all markets on the same random numbers.
@@ -272,6 +275,7 @@ Market MarketSurvey::at(double score) const {
     market.holds_sla = market.holds_sla && job.miss_rate <= jobs[i].allowed_misses;
     market.baseline_holds_sla =
         market.baseline_holds_sla && job.baseline_miss_rate <= jobs[i].allowed_misses;
+    market.breaks_an_sla = market.breaks_an_sla || is_broken(job, jobs[i]);
     market.worth += worth_of(job, jobs[i]);
   }
   return market;

@@ -61,6 +61,7 @@ struct Market {
   double miss_rate = 0;
   bool holds_sla = true;
   bool baseline_holds_sla = true;
+  bool breaks_an_sla = false;  // A job misses its SLA, and clearly more often than it does today.
   // This is the saving, except that a job whose SLA the policy breaks counts as a loss.
   double worth = 0;
 };

@@ -64,6 +64,7 @@ void summarise(const MarketSurvey& survey, std::uint64_t seed, Outlook& outlook)
   outlook.saving_turns_at = turning_point(pays);
   outlook.sla_turns_at = turning_point(holds);
   outlook.outright = {sum_over(markets, &Market::worth) / kPossibleMarkets,
+                      sum_over(markets, &Market::breaks_an_sla) / kPossibleMarkets,
                       mapped(markets, [&](const Market& market) {
                         return Year{market.savings * runs_a_year, 1, market.holds_sla};
                       })};

@@ -16,11 +16,15 @@ struct Year {
   bool ends_within_sla = true;
 };
 
+// However small a job is, no saving on the others is worth a greater risk to its SLA.
+constexpr double kMostRiskToAnSla = 0.12;
+
 // What follows from one course of action, in equally likely markets.
 struct Course {
   Savings mean() const;
 
   double worth = 0;  // This is the mean of Market::worth, over a year's runs.
+  double risk = 0;   // The year ends with this chance in a market where the change breaks an SLA.
   std::vector<Year> years;
 };
 

@@ -40,11 +40,19 @@ struct Played {
 };
 
 Trial plan_for(const std::vector<Played>& trials, int runs, double limit, double runs_a_year) {
-  const double worth = sum_over(trials, [&](const Played& each) {
+  Trial plan{{}, runs, limit};
+  const double chance = 1 / static_cast<double>(trials.size());
+  for (const Played& each : trials) {
     const std::optional<double> stop = each.stop(runs, limit);
-    return (stop ? *stop / runs_a_year : 1) * each.market->worth;
-  });
-  return {{worth / static_cast<double>(trials.size())}, runs, limit};
+    plan.worth += chance * (stop ? *stop / runs_a_year : 1) * each.market->worth;
+    plan.risk += !stop && each.market->breaks_an_sla ? chance : 0;
+  }
+  return plan;
+}
+
+// Of the plans that are safe enough, the one that is worth most is the best.
+auto rank_of(const Trial& plan) {
+  return std::pair(-std::max(plan.risk, kMostRiskToAnSla), plan.worth);
 }
 
 void play_the_years(const std::vector<Played>& trials, double runs_a_year, Trial& plan) {
@@ -111,14 +119,14 @@ std::optional<Trial> best_trial(const std::vector<Market>& markets, double runs_
     const auto each = mapped(limits_for(trials, runs), [&](double limit) {
       return plan_for(trials, runs, limit, runs_a_year);
     });
-    plans.push_back(*std::ranges::max_element(each, {}, &Trial::worth));
+    plans.push_back(*std::ranges::max_element(each, {}, rank_of));
   }
-  const double best = std::ranges::max_element(plans, {}, &Trial::worth)->worth;
+  const auto [safety, best] = std::ranges::max(mapped(plans, rank_of));
   const double without = std::max(0.0, plan_for(trials, 1, HUGE_VAL, runs_a_year).worth);
-  const double enough =
-      best - (1 - kShareOfTheBestGain) * std::abs(best - without) - 0.01 * std::abs(best);
+  const std::pair enough(
+      safety, best - (1 - kShareOfTheBestGain) * std::abs(best - without) - 0.01 * std::abs(best));
   Trial plan =
-      *std::ranges::find_if(plans, [&](const Trial& each) { return each.worth >= enough; });
+      *std::ranges::find_if(plans, [&](const Trial& each) { return rank_of(each) >= enough; });
   play_the_years(trials, runs_a_year, plan);
   return plan;
 }

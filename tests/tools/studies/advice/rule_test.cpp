@@ -59,6 +59,16 @@ TEST(Rule, AmongNearTiesTheSaferWinsAndThenTheSmallerChange) {
   EXPECT_EQ(decision({{.cost = 100, .hazards = 1}, {.cost = 101}}), std::pair(1, kChange));
 }
 
+TEST(Rule, NoSavingBuysALargeRiskToAnSla) {
+  const Contender today{.cost = 100};
+  const Contender risky{.cost = 70, .prospect = {{28, 20, 0.5, /*is_too_risky=*/true}}};
+  const Contender safe{.cost = 85, .prospect = {{15, 15, 0.95}}};
+  EXPECT_EQ(decision({today, risky}), std::pair(1, kTry));
+  EXPECT_EQ(decision({today, {.cost = 70, .prospect = {{28, {}, 0.5, /*is_too_risky=*/true}}}}),
+            kKeepsToday);
+  EXPECT_EQ(decision({{.cost = 100, .breaches = 1}, risky, safe}), std::pair(2, kChange));
+}
+
 TEST(Rule, AnUnknownMarketCountsByWhatFollowingTheAdviceEarns) {
   const Contender today{.cost = 100};
   const auto worth = [](double cost, double outright, double tried) {

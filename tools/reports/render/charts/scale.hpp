@@ -33,6 +33,7 @@ inline double step_for(Axis::Unit unit, double at_least) {
 }
 
 inline std::string label_for(const Axis& axis, double value, double step) {
+  if (axis.label) return axis.label(value);
   const auto decimals = [](double size) {
     return static_cast<int>(std::max(0.0, std::ceil(-std::log10(size) - 1e-9)));
   };
