@@ -91,10 +91,9 @@ std::vector<Finding> errors_in(const description::Job& job) {
     return !each.error || is_allowed;
   });
   // `check` knows a job's lane only from that flag.
-  for (Finding& each : all) {
-    if (findings.lane != Lane::kNone)
-      each.message.insert(0, fmt::format("with --lane {}, ", name_of(findings.lane)));
-  }
+  const std::string flag =
+      findings.lane == Lane::kNone ? "" : fmt::format(" --lane {}", name_of(findings.lane));
+  for (Finding& each : all) each.message.insert(0, "`spotsim check" + flag + "` finds that ");
   return all;
 }
 

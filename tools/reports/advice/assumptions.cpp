@@ -154,7 +154,7 @@ void add_what_jobs_assume(const Advice& advice, Words& lines) {
       });
   const Facts& facts = advice.policy().facts;
   if (assumed > 0) {
-    lines.push_back(facts.jobs == 0 ? "There is no event log, so the job's stages are assumed."
+    lines.push_back(facts.jobs == 0 ? "With no event log, the stages are assumed."
                     : assumed == 1  ? "One job has no event log, so its stages are assumed."
                                     : grouped(assumed) +
                                          " jobs have no event log, so their stages are assumed.");

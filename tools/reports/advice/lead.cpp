@@ -221,6 +221,28 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
                             once > 0 ? "with the one-off cost" : "1 trial in 20 costs more"});
 }
 
+// Spot must not get the credit for a saving that can be had without its risk.
+std::string saving_without_spot_text(const Advice& advice) {
+  constexpr double kLeastShareWorthTelling = 0.2;
+  const PolicyResult* const plain = advice.best_without_spot;
+  const auto is_due_to_size = [](const SavingByCause& each) {
+    return each.cause == scenario::Cause::kSize || each.cause == scenario::Cause::kCompute
+               ? each.monthly.cash
+               : 0;
+  };
+  const double saving =
+      kMonthsPerYear * (plain != nullptr ? monthly_bill(advice.today()) - monthly_bill(*plain)
+                                         : sum_over(advice.causes, is_due_to_size));
+  const bool adds_spot = spot_share(advice.policy().tallies) >
+                         spot_share(advice.today().tallies) + kLeastShareWorthTelling;
+  if (!adds_spot || saving < kLeastShareWorthTelling * advice.expected_cash_saving()) return "";
+  const std::string amount = rough_money(saving, advice.today().facts.currency);
+  return plain != nullptr
+             ? fmt::format("Without spot, you could save {} a year with {}.", amount,
+                           change_text(changed_phrases(plain->facts, advice.today().facts)))
+             : fmt::format("Without spot, the other changes would save {} a year.", amount);
+}
+
 // One policy for all jobs may be wrong for some.
 std::string losing_jobs_text(const Advice& advice, LeadStyle style) {
   if (!style.names_the_policy || advice.today().jobs.size() < 2) return "";
@@ -260,13 +282,14 @@ Lead lead_of(const Advice& advice, LeadStyle style) {
   const Words of_the_market = market_sentences(advice);
   lead.risks.insert(lead.risks.begin() + (lead.risks.empty() ? 0 : 1), of_the_market.begin(),
                     of_the_market.end());
-  std::ranges::move(risk_sentences(advice),
+  std::ranges::move(risk_sentences(advice, style),
                     std::back_inserter(advice.changes() ? lead.risks : lead.more));
   if (std::string reason = reason_to_change(advice); !reason.empty())
     lead.more.push_back(style.names_the_policy && breaches_of(advice.today(), advice.proof) > 0
                             ? reason + " `spotsim optimize` may find a better fix."
                             : reason);
   lead.risks.push_back(about_the_runner_up(advice, style));
+  if (advice.changes() && style.is_yearly) lead.risks.push_back(saving_without_spot_text(advice));
   std::erase(lead.risks, "");
   lead.is_bad_news = advice.policy().verdict() == Verdict::kMisses;
   return lead;

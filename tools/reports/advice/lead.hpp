@@ -14,7 +14,7 @@ struct LeadStyle {
 Lead lead_of(const Advice& advice, LeadStyle style);
 
 // Says how the advice bears on the time of a run and on the SLA.
-Words risk_sentences(const Advice& advice);
+Words risk_sentences(const Advice& advice, LeadStyle style);
 // Says when to go back.
 Words trial_sentences(const Advice& advice);
 // Says how likely the advice is to work out, given that the reclaim rate is not known.

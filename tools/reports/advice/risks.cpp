@@ -239,16 +239,15 @@ std::string errors_text(const Advice& advice) {
   const auto add = [&](const std::string& job, const scenario::Facts& after,
                        const scenario::Facts& before) {
     for (const auto& [rule, message] : before.setup.errors) {
-      const std::string which = job.empty() ? "" : " for " + job;
+      const std::string which = job.empty() ? "" : " in " + in_quotes(job);
       if (after.setup.errors.contains(rule)) {
-        sentences.push_back(fmt::format("`spotsim check` fails{}: {}.", which, message));
+        sentences.push_back(fmt::format("An error remains{}: {}.", which, message));
       } else if (rule == "spot-driver") {
         sentences.push_back(
             fmt::format("The change moves the driver{} off spot, because losing it fails the run.",
                         job.empty() ? "" : " of " + job));
       } else {
-        sentences.push_back(fmt::format(
-            "The change fixes an error that `spotsim check` finds{}: {}.", which, message));
+        sentences.push_back(fmt::format("The change fixes an error{}: {}.", which, message));
       }
     }
   };
@@ -262,29 +261,35 @@ std::string length_text(const scenario::Facts& facts, int runs) {
   return hours >= 48 ? counted(std::round(hours / 24), "day") : duration_text(3600 * hours);
 }
 
+std::string harm_of_reclaims(const PolicyResult& policy, const Outlook& outlook, bool is_slight) {
+  const JobResult* const job = policy.jobs.empty() ? nullptr : &policy.jobs[outlook.job_at_risk];
+  const scenario::Facts& facts = job != nullptr ? job->facts : policy.facts;
+  const std::string whose = policy.jobs.size() < 2 ? ""
+                            : is_slight            ? " of any job"
+                                                   : " of " + in_quotes(job->name);
+  if (is_slight ? has_deadlines(policy) : facts.can_be_late()) return "break the SLA" + whose;
+  return fmt::format("fail over {:g}% of the runs{}", 100 * (1 - facts.target), whose);
+}
+
 // Today's setup may be on spot too, and then reverting is no cure.
 std::string risk_to_the_sla(const Advice& advice, const Outlook& outlook) {
   constexpr double kGoesWithoutSaying = 0.96;
-  const bool is_tried = advice.action == Action::kTry;
   const bool is_slight = advice.chance_sla_holds > kGoesWithoutSaying;
-  const char* const harm = !has_deadlines(advice.policy()) ? "make too many runs fail"
-                           : outlook.facts.jobs > 1        ? "break a job's SLA"
-                                                           : "break the SLA";
   const bool is_at_risk_today =
       advice.changes() && outlook.chance_sla_holds_today <= kGoesWithoutSaying;
-  const std::string risk = fmt::format(
-      "{} chance that reclaims {}{}{}.", chance_with_its_article(1 - advice.chance_sla_holds), harm,
-      is_tried ? " after the trial" : "",
-      is_at_risk_today ? ", against " + chance_text(1 - outlook.chance_sla_holds_today) + " today"
-                       : "");
-  if (is_slight) return "There is " + risk;
+  std::string risk = fmt::format("There is {} chance that reclaims {}{}.",
+                                 chance_with_its_article(1 - advice.chance_sla_holds),
+                                 harm_of_reclaims(advice.policy(), outlook, is_slight),
+                                 advice.action == Action::kTry ? " after the trial" : "");
+  if (is_at_risk_today)
+    risk += " Today that chance is " + chance_text(1 - outlook.chance_sla_holds_today) + ".";
+  if (is_slight) return risk;
+  if (!advice.changes()) risk += " That takes a higher reclaim rate than is assumed.";
+  if (advice.changes() && !is_at_risk_today) risk += " If so, revert.";
   constexpr double kWorthPricing = 0.85;
-  const char* const safer =
-      " To price a safer setup, run `spotsim optimize --set optimize.confidence=95%`.";
-  if (!advice.changes() || is_at_risk_today)
-    return "Your rate may be higher than assumed, so there is " + risk + safer;
-  return fmt::format("There is {} Revert as soon as that happens.{}", risk,
-                     advice.chance_sla_holds < kWorthPricing ? safer : "");
+  if (advice.chance_sla_holds < kWorthPricing)
+    risk += " To price a safer setup, run `spotsim optimize --set optimize.confidence=95%`.";
+  return risk;
 }
 
 }  // namespace
@@ -309,7 +314,7 @@ std::string reason_to_change(const Advice& advice) {
              : "The reason to pay more is that today's setup may well miss the SLA.";
 }
 
-Words risk_sentences(const Advice& advice) {
+Words risk_sentences(const Advice& advice, LeadStyle style) {
   const PolicyResult& policy = advice.policy();
   const PolicyResult& today = advice.today();
   Words lines;
@@ -318,7 +323,10 @@ Words risk_sentences(const Advice& advice) {
   } else if (!policy.jobs.empty()) {
     lines = {slowdown_text(advice), jobs_text(policy, today) + thin_margin_text(policy)};
   } else {
-    lines = {advice.changes() ? time_text(policy, today) : "",
+    // A search shows its run times in a table, and quicker runs are no risk.
+    const bool goes_without_saying = !style.names_the_policy && !policy.facts.is_stream &&
+                                     policy.mean(kDuration) < today.mean(kDuration);
+    lines = {advice.changes() && !goes_without_saying ? time_text(policy, today) : "",
              misses_text(policy, today) + verdict_text(advice)};
   }
   const bool is_of_today = !advice.changes() && advice.by_condition.size() == 1;

@@ -17,8 +17,8 @@ std::string error_text(const NewError& error) {
     return fmt::format("it lets the driver{} run on spot, where one reclaim ends the run", job);
   const std::string subject = error.job.empty() ? "the job" : "the job " + in_quotes(error.job);
   if (error.rule == "on-demand-base")
-    return "it leaves " + subject + " with fewer on-demand workers than its lane requires";
-  return fmt::format("{} would then fail `spotsim check`: {}", subject, error.message);
+    return subject + " has the lane sla, and so must keep one worker in six on-demand";
+  return fmt::format("it adds an error to {}: {}", subject, error.message);
 }
 
 bool is_in_doubt(const PolicyResult& policy, const Advice& advice) {
@@ -112,9 +112,8 @@ std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadSty
   if (share < -kWorthOfAPart)
     return fmt::format("{} costs {} more{}.", name, whole_percent(-share), counting);
   if (share <= today.facts.min_saving)
-    return fmt::format(
-        "A change must save {:g}% to be worthwhile{}. None does that without a drawback.",
-        100 * today.facts.min_saving, counting);
+    return fmt::format("No safe change saves {:g}% or more{}, so none is worth making.",
+                       100 * today.facts.min_saving, counting);
   // The advice's own saving may allow for other markets, so the two shares would not compare.
   const std::string opening =
       advice.changes() && cost_of_a_run(other) < cost_of_a_run(advice.policy())

@@ -47,14 +47,13 @@ void add_verdict(Page& page, const Calibration& result) {
       fmt::format("{} of spot nodes", hourly_chance(result.belief->median));
   const std::string range = fmt::format("The likely range is {}.", likely_rates(*result.belief));
   if (rate.enough) {
-    page.emplace_back(Lead{
-        .text = fmt::format("Plan for {} to be reclaimed each hour. {}", expected, range),
-        .more = {
-            fmt::format("Your history alone gives {} an hour, from {}.",
-                        hourly_chance(rate.hazard.value), evidence_of(result)),
-            fmt::format(
-                "spotsim combined that with {}, its starting guess for all node types (--prior).",
-                hourly_chance(result.prior_hazard))}});
+    page.emplace_back(
+        Lead{.text = fmt::format("Plan for {} to be reclaimed each hour. {}", expected, range),
+             .more = {fmt::format("Your history alone gives {} an hour, from {}.",
+                                  hourly_chance(rate.hazard.value), evidence_of(result)),
+                      fmt::format("spotsim combined that with {}, its starting guess for an "
+                                  "average node type (--prior).",
+                                  hourly_chance(result.prior_hazard))}});
   } else {
     page.emplace_back(
         Lead{.text = fmt::format("There is too little history to measure your reclaim rate: {}.",
@@ -64,7 +63,7 @@ void add_verdict(Page& page, const Calibration& result) {
                       fmt::format("For now, the best guess is that {} are reclaimed each hour. {}",
                                   expected, range),
                       fmt::format("spotsim combined your history with {}, its starting guess for "
-                                  "all node types (--prior).",
+                                  "an average node type (--prior).",
                                   hourly_chance(result.prior_hazard))}});
   }
   if (const double lower = std::min(rate.hazard.value, result.prior_hazard);

@@ -166,10 +166,10 @@ class NightWriter {
           fmt::format("The most time was lost in {}, which took {} longer than usual.",
                       name_of(*slowest), rough_duration(in_seconds(delay(slowest)))));
     const double missed = sum_over(night_.runs, [](const auto& run) { return run.outcome.missed; });
-    lead.more.push_back(fmt::format("From {} to {}, the jobs lost {}, and {} missed the SLA.",
-                                    time_text(night_.from), time_text(night_.until),
-                                    counted(night_.reclaims.size(), "node"),
-                                    missed == 0 ? "no run" : counted(missed, "run")));
+    lead.more.push_back(fmt::format(
+        "From {} to {}, the jobs lost {}, and {} {} late or failed.", time_text(night_.from),
+        time_text(night_.until), counted(night_.reclaims.size(), "node"),
+        missed == 0 ? "no run" : counted(missed, "run"), missed > 1 ? "were" : "was"));
     return lead;
   }
 

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "tools/reports/render/page.hpp"
 
@@ -64,6 +66,35 @@ bool is_one_member(const std::string& edit) {
   return edit.find("\":") != std::string::npos && edit.find('{') == std::string::npos;
 }
 
+// Gives each edited line of YAML the unchanged line under which it stands, if the diff shows one.
+std::map<std::string, std::string> parents_in(const Words& diff) {
+  const auto depth = [](const std::string& line) { return line.find_first_not_of(' ', 1); };
+  std::map<std::string, std::string> parents;
+  Words above;
+  for (const std::string& line : diff) {
+    if (line.starts_with("@@")) above.clear();
+    if (line.find_first_of("+- ") != 0 || depth(line) == std::string::npos) continue;
+    while (!above.empty() && depth(above.back()) >= depth(line)) above.pop_back();
+    const std::string text = line.substr(0, line.find('\r'));
+    if (!above.empty() && above.back().front() == ' ' && text.find("\":") == std::string::npos)
+      parents.emplace(text, above.back());
+    above.push_back(text);
+  }
+  return parents;
+}
+
+Words with_parents(const Words& edits, const std::map<std::string, std::string>& parents) {
+  Words lines;
+  std::string latest;
+  for (const std::string& edit : edits) {
+    if (const auto found = parents.find(edit);
+        found != parents.end() && std::exchange(latest, found->second) != found->second)
+      lines.push_back(latest);
+    lines.push_back(edit);
+  }
+  return lines;
+}
+
 }  // namespace
 
 Words edits_in(const std::string& diff) {
@@ -92,9 +123,11 @@ Words edits_in(const std::string& diff) {
       return {};
   }
   // Where room is short, the new value of a key matters more than its old one.
-  if (edits.size() > kMostEditsOnAScreen)
+  const auto parents = parents_in(split(diff, '\n'));
+  if (with_parents(edits, parents).size() > kMostEditsOnAScreen)
     erase_matched(edits, "-",
                   [](const std::string& edit) { return edit.substr(1, edit.find(':')); });
+  edits = with_parents(edits, parents);
 
   std::size_t indent = std::string::npos;
   for (const std::string& edit : edits) indent = std::min(indent, edit.find_first_not_of(' ', 1));

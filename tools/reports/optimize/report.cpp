@@ -54,8 +54,9 @@ void add_what_the_search_left_open(const Optimum& optimum, Lead& lead) {
   }
   if (optimum.driver_runs_on_a_worker && !optimum.advice->policy().facts.uses_spot) {
     lead.more.emplace_back(
-        "Spot was passed over, because the driver runs on a worker. Use client mode, or node "
-        "labels that keep the driver on on-demand nodes, and search again.");
+        "Spot is not advised: the driver could land on a spot worker, where one reclaim ends the "
+        "run. "
+        "To allow spot, use client mode or a node label for the driver, and search again.");
   }
 }
 

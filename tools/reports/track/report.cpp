@@ -95,9 +95,9 @@ class Writer {
           some_of(bolder)));
     if (const auto& most = tracking_.most_reclaims)
       lead.more.push_back(
-          fmt::format("These verdicts go by cost alone. The approval also says to revert if its "
-                      "trial loses more than {}: count those with `spotsim calibrate`.",
-                      counted(*most, "spot node")));
+          fmt::format("These verdicts go by cost alone. You also agreed to revert if the trial has "
+                      "more than {}. `spotsim calibrate` counts them.",
+                      counted(*most, "reclaim")));
     lead.figures.push_back({"Saved", amount(saving.mean()), days_text(tracking_.after)});
     if (saving.promised)
       lead.figures.push_back({"Promised", amount(*saving.promised), "For the same days"});

@@ -47,6 +47,8 @@ struct Advice {
   bool runner_up_wins_in_the_usual_market = false;    // So `sweep` or `plan` would advise it.
   std::optional<double> chance_runner_up_breaks_sla;  // Only such a runner-up has this.
 
+  const PolicyResult* best_without_spot = nullptr;  // Only a search finds one.
+
   // These are the figures of a year in which the advice is followed.
   Course course;
   double low_cash_saving = 0;   // One year in ten saves less.

@@ -106,6 +106,9 @@ Advice Adviser::examine(Choice today, Choice choice, Proof proof,
     today.outlook = outlook(today, today, runs, execution.part(0, 0.1));
   }
   if (!is_today) choice.outlook = outlook(choice, today, runs_.count, execution.part(0.1, 0.6));
+  // Two chances compare only if they come from the same runs.
+  if (today.outlook && choice.outlook)
+    today.outlook->chance_sla_holds = choice.outlook->chance_sla_holds_today;
   const std::optional<Outlook> in_the_first_condition = is_today ? today.outlook : choice.outlook;
   if (today.by_condition.size() > 1) today.outlook = choice.outlook = std::nullopt;
   Advice advice = *recommend(is_today ? Choices{today} : Choices{today, choice}, proof);

@@ -26,9 +26,12 @@ void keep_least(Field& field, auto figure, double margin = 0) {
 
 void keep_the_safest(Field& field, std::span<const Contender> all, auto is_tried) {
   keep_least(field, [&](std::size_t i) { return all[i].hazards; });
-  // A trial leads out of the markets that break the SLA, and its worth allows for them.
+  const auto outright = [&](std::size_t i) {
+    return all[i].prospect ? 1 - all[i].prospect->chance_sla_holds : 0;
+  };
+  // A trial leads back to today's setup from the markets that break the SLA.
   const auto risk = [&](std::size_t i) {
-    return all[i].prospect && !is_tried(i) ? 1 - all[i].prospect->chance_sla_holds : 0;
+    return is_tried(i) ? std::min(outright(i), outright(0)) : outright(i);
   };
   keep_least(field, risk, kClearlySafer);
   const double fewest_misses = least_in(field, [&](std::size_t i) {
@@ -37,6 +40,11 @@ void keep_the_safest(Field& field, std::span<const Contender> all, auto is_tried
   std::erase_if(field, [&](std::size_t i) {
     return sim::proportion_at_least(all[i].misses, all[i].runs, 0.05) > fewest_misses;
   });
+}
+
+bool is_safer(const Contender& change, const Contender& today) {
+  return change.prospect && today.prospect &&
+         change.prospect->chance_sla_holds > today.prospect->chance_sla_holds + kClearlySafer;
 }
 
 bool needs_a_trial(const Contender& contender) {
@@ -87,7 +95,9 @@ Decision decide(std::span<const Contender> all, double min_saving) {
   };
   const double cheapest = least_in(field, [&](std::size_t i) { return all[i].cost; });
   const auto saves_little = [&](std::size_t i) {
-    return can_stay && -loss(i) <= min_saving * all[0].cost;
+    return can_stay &&
+           std::min(-loss(i), is_safer(all[i], all[0]) ? HUGE_VAL : all[0].cost - all[i].cost) <=
+               min_saving * all[0].cost;
   };
   if (std::ranges::all_of(field, saves_little)) {
     std::erase_if(field, [&](std::size_t i) { return loss(i) > kNearTie * cheapest; });

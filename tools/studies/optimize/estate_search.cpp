@@ -6,6 +6,7 @@
 #include <map>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include "scenarios/formats/text.hpp"
 #include "tools/studies/advice/rule.hpp"
@@ -62,11 +63,11 @@ class EstateSearch {
         if (shared.jobs.size() > 1) guests_.insert(spec);
       }
     }
+    search_each_job();
   }
 
   // Each option is tried on all jobs at once. Gives none if the execution was stopped.
   Picks choose() {
-    search_each_job();
     std::vector<Picks> uniform;
     uniform.reserve(Menu::kOptions);
     for (int option = 0; option <= kSafest; ++option) uniform.emplace_back(units_.size(), option);
@@ -114,6 +115,8 @@ class EstateSearch {
 
   const Words& passed_over() const { return passed_over_; }
   double score() const { return score_; }
+  // Returns false if the SLAs are judged in so rough a market already.
+  bool judge_in(double score) { return std::exchange(score_, std::max(score_, score)) < score; }
 
   // Jobs that miss, and those on the critical paths of their late runs, get the next safer option.
   // If this is their last chance, they get the safest.
@@ -370,11 +373,9 @@ Words cautions_for_each_job(const scenario::Study& study, const EstateSearch& se
   return cautions;
 }
 
-}  // namespace
-
-void choose_for_each_job(const scenario::Study& study, Runs runs, const sim::Execution& execution,
-                         Optimum& optimum) {
-  EstateSearch search(study, runs, execution);
+// Gives the choices that it has confirmed and advised on.
+Picks choose_and_advise(const scenario::Study& study, EstateSearch& search, Runs runs,
+                        const sim::Execution& execution, Optimum& optimum) {
   std::vector<scenario::Case> estates;
   Picks choices = search.choose();
   const Policy& baseline = study.policies()[study.baseline()];
@@ -404,21 +405,44 @@ void choose_for_each_job(const scenario::Study& study, Runs runs, const sim::Exe
         !search.make_safer(choices, judged[1], look + 1 == kMostConfirmations))
       break;
   }
-  optimum.passed_over = search.passed_over();
-  for (const std::string& lever : search.idle_levers())
-    confirmed.warnings.push_back("optimize.vary: no job has another setting to try for " + lever);
-  if (confirmed.bill && !optimum.choices.empty())
-    confirmed.as_billed =
-        compare(std::vector{study.compile_as_billed()}, runs, execution.part(0.9, 0.9));
-  if (optimum.finalists.empty()) return;
+  if (optimum.finalists.empty()) return choices;
   const Choice today{{&optimum.result(0)}};
   const bool changes =
       optimum.best && std::ranges::any_of(choices, [](int option) { return option > 0; });
   optimum.advice = adviser_for(study, optimum)
                        .examine(today, changes ? Choice{{&optimum.result(1)}} : today,
                                 Proof::kWaived, execution.part(0.9, 1));
-  if (optimum.advice->changes()) optimum.cautions = cautions_for_each_job(study, search, choices);
-  if (!changes || optimum.advice->changes()) return;
+  return choices;
+}
+
+bool leaves_an_sla_at_risk(const Advice& advice) {
+  const auto& outlook = advice.outlook;
+  return outlook && (advice.action == Action::kTry ? outlook->trial->risk
+                                                   : outlook->outright.risk) > kMostRiskToAnSla;
+}
+
+}  // namespace
+
+void choose_for_each_job(const scenario::Study& study, Runs runs, const sim::Execution& execution,
+                         Optimum& optimum) {
+  EstateSearch search(study, runs, execution);
+  Picks choices = choose_and_advise(study, search, runs, execution, optimum);
+  if (optimum.advice && !execution.stopped() && leaves_an_sla_at_risk(*optimum.advice) &&
+      search.judge_in(score_at(1 - kMostRiskToAnSla)))
+    choices = choose_and_advise(study, search, runs, {execution.threads, execution.stop}, optimum);
+  optimum.passed_over = search.passed_over();
+  StudyResult& confirmed = optimum.confirmed;
+  for (const std::string& lever : search.idle_levers())
+    confirmed.warnings.push_back("optimize.vary: no job has another setting to try for " + lever);
+  if (!optimum.advice) return;
+  if (confirmed.bill)
+    confirmed.as_billed = compare(std::vector{study.compile_as_billed()}, optimum.confirming_runs,
+                                  {execution.threads, execution.stop});
+  if (optimum.advice->changes()) {
+    if (!choices.empty()) optimum.cautions = cautions_for_each_job(study, search, choices);
+    return;
+  }
+  if (!optimum.best || std::ranges::all_of(choices, [](int option) { return option == 0; })) return;
   optimum.best = 0;
   std::ranges::fill(optimum.choices, search.label_of(Picks(1), 0));
   optimum.patch = search.file_patch(Picks(choices.size()));

@@ -50,7 +50,7 @@ std::optional<std::string> hazard_in(const scenario::Facts& after, const scenari
   if (after.spot_driver && !may_have_a_spot_driver(job))
     return "the driver could land on a spot worker; optimize.spot_driver allows that";
   for (const auto& [rule, message] : after.setup.errors) {
-    if (!today.setup.errors.contains(rule)) return "spotsim check would fail: " + message;
+    if (!today.setup.errors.contains(rule)) return message;
   }
   return lack_of_memory(after.memory, today.memory, job.search);
 }

@@ -118,6 +118,13 @@ class OneJob {
       advice.runner_up =
           at_first_sight.changes() ? &at_first_sight.policy() : at_first_sight.runner_up;
     }
+    Choices without_spot = choices();
+    without_spot.erase(
+        std::remove_if(without_spot.begin() + 1, without_spot.end(),
+                       [](const Choice& each) { return each.usual().facts.uses_spot; }),
+        without_spot.end());
+    if (const Advice plain = *recommend(without_spot, proof_); plain.changes())
+      advice.best_without_spot = &plain.policy();
     const bool may_stand =
         advice.changes() || (optimum_.any_passes() && breaches_of(advice.policy(), proof_) == 0 &&
                              optimum_.finalists[0].policy.is_configuration());

@@ -180,6 +180,15 @@ Search::Entrants Search::promising() const {
       bargain = &each;
   }
   if (bargain != nullptr) found.push_back(bargain);
+  // In rough markets the best setup without spot may win, and it may well have other nodes.
+  const Entrant* plain = nullptr;
+  for (const Entrant& each : race_.entrants()) {
+    if (effort_.tries_rough_markets && !each.point.empty() && !each.compiled.facts.uses_spot &&
+        each.misses() == 0 && (plain == nullptr || each.score < plain->score) &&
+        gate_.admits(each.policy))
+      plain = &each;
+  }
+  if (plain != nullptr) found.push_back(plain);
   return found;
 }
 

@@ -266,13 +266,18 @@ Market MarketSurvey::at(double score) const {
                 factor,
                 calmer->savings + (rougher->savings - calmer->savings) * weight,
                 std::lerp(calmer->miss_rate, rougher->miss_rate, weight)};
+  double most_excess = 0;
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     const auto blend = [&](double JobInMarket::*figure) {
       return std::lerp(calmer->jobs[i].*figure, rougher->jobs[i].*figure, weight);
     };
     const JobInMarket job{blend(&JobInMarket::saving), blend(&JobInMarket::miss_rate),
                           blend(&JobInMarket::baseline_miss_rate)};
-    market.holds_sla = market.holds_sla && job.miss_rate <= jobs[i].allowed_misses;
+    if (const double excess = job.miss_rate - jobs[i].allowed_misses; excess > most_excess) {
+      most_excess = excess;
+      market.holds_sla = false;
+      market.job_at_risk = i;
+    }
     market.baseline_holds_sla =
         market.baseline_holds_sla && job.baseline_miss_rate <= jobs[i].allowed_misses;
     market.breaks_an_sla = market.breaks_an_sla || is_broken(job, jobs[i]);

@@ -60,6 +60,7 @@ struct Market {
   Savings savings;
   double miss_rate = 0;
   bool holds_sla = true;
+  std::size_t job_at_risk = 0;  // It misses most beyond what its SLA allows, if any does.
   bool baseline_holds_sla = true;
   bool breaks_an_sla = false;  // A job misses its SLA, and clearly more often than it does today.
   // This is the saving, except that a job whose SLA the policy breaks counts as a loss.

@@ -63,6 +63,8 @@ void summarise(const MarketSurvey& survey, std::uint64_t seed, Outlook& outlook)
       sum_over(markets, &Market::baseline_holds_sla) / kPossibleMarkets;
   outlook.saving_turns_at = turning_point(pays);
   outlook.sla_turns_at = turning_point(holds);
+  if (const auto broken = std::ranges::find_if_not(markets, holds); broken != markets.end())
+    outlook.job_at_risk = broken->job_at_risk;
   outlook.outright = {sum_over(markets, &Market::worth) / kPossibleMarkets,
                       sum_over(markets, &Market::breaks_an_sla) / kPossibleMarkets,
                       mapped(markets, [&](const Market& market) {

@@ -70,6 +70,7 @@ struct Outlook {
   double chance_it_pays = 0;
   double chance_sla_holds = 0;
   double chance_sla_holds_today = 0;
+  std::size_t job_at_risk = 0;  // As reclaims rise, this job's SLA is the first to break.
   // Either answer changes at this hazard, if it does.
   std::optional<double> saving_turns_at;
   std::optional<double> sla_turns_at;

@@ -59,6 +59,13 @@ TEST(Rule, AmongNearTiesTheSaferWinsAndThenTheSmallerChange) {
   EXPECT_EQ(decision({{.cost = 100, .hazards = 1}, {.cost = 101}}), std::pair(1, kChange));
 }
 
+TEST(Rule, AChangeThatIsNoSaferMustPayInTheUsualMarket) {
+  const Contender today{.cost = 100, .prospect = {{0, {}, 0.75}}};
+  EXPECT_EQ(decision({today, {.cost = 98.5, .prospect = {{3, {}, 0.75}}}}), kKeepsToday);
+  EXPECT_EQ(decision({today, {.cost = 98.5, .prospect = {{1, 1.4, 0.75}}}}), kKeepsToday);
+  EXPECT_EQ(decision({today, {.cost = 98.5, .prospect = {{3, {}, 0.95}}}}), std::pair(1, kChange));
+}
+
 TEST(Rule, NoSavingBuysALargeRiskToAnSla) {
   const Contender today{.cost = 100};
   const Contender risky{.cost = 70, .prospect = {{28, 20, 0.5, /*is_too_risky=*/true}}};
