@@ -224,23 +224,21 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
 // Spot must not get the credit for a saving that can be had without its risk.
 std::string saving_without_spot_text(const Advice& advice) {
   constexpr double kLeastShareWorthTelling = 0.2;
-  const PolicyResult* const plain = advice.best_without_spot;
+  const auto& plain = advice.without_spot;
   const auto is_due_to_size = [](const SavingByCause& each) {
     return each.cause == scenario::Cause::kSize || each.cause == scenario::Cause::kCompute
                ? each.monthly.cash
                : 0;
   };
   const double saving =
-      kMonthsPerYear * (plain != nullptr ? monthly_bill(advice.today()) - monthly_bill(*plain)
-                                         : sum_over(advice.causes, is_due_to_size));
+      plain ? plain->yearly_cash_saving : kMonthsPerYear * sum_over(advice.causes, is_due_to_size);
   const bool adds_spot = spot_share(advice.policy().tallies) >
                          spot_share(advice.today().tallies) + kLeastShareWorthTelling;
   if (!adds_spot || saving < kLeastShareWorthTelling * advice.expected_cash_saving()) return "";
   const std::string amount = rough_money(saving, advice.today().facts.currency);
-  return plain != nullptr
-             ? fmt::format("Without spot, you could save {} a year with {}.", amount,
-                           change_text(changed_phrases(plain->facts, advice.today().facts)))
-             : fmt::format("Without spot, the other changes would save {} a year.", amount);
+  return plain ? fmt::format("Without spot, you could save {} a year with {}.", amount,
+                             change_text(changed_phrases(plain->facts, advice.today().facts)))
+               : fmt::format("Without spot, the other changes would save {} a year.", amount);
 }
 
 // One policy for all jobs may be wrong for some.

@@ -63,9 +63,8 @@ void add_parts(Page& page, const Optimum& optimum) {
 }
 
 std::string checkpoints_text(const Optimum& optimum) {
-  const PolicyResult& with = optimum.confirmed.policies.back();
-  const PolicyResult& without =
-      optimum.result(std::min<std::size_t>(1, optimum.finalists.size() - 1));
+  const PolicyResult& with = optimum.with_checkpoints->with.result;
+  const PolicyResult& without = optimum.with_checkpoints->without;
   const double more = cost_of_a_run(with) - cost_of_a_run(without);
   if (with.mean(kSuccessRate) == 0 ||
       (more >= 0 && with.mean(kSlaMissRate) >= without.mean(kSlaMissRate)))
@@ -77,23 +76,30 @@ std::string checkpoints_text(const Optimum& optimum) {
       percent(with.mean(kSlaMissRate)), percent(without.mean(kSlaMissRate)));
 }
 
-void add_safer_options(Page& page, const Optimum& optimum) {
+double slowest(const PolicyResult& result) {
+  return result[kDuration] ? result[kDuration]->quantiles->p95 : HUGE_VAL;
+}
+
+void add_options(Page& page, const char* title, const std::vector<PolicyResult>& options) {
+  Table table{{"Option", "Cost a run", "Slowest 5%", "Late or failed"}};
+  for (const PolicyResult& each : options) {
+    table.rows.push_back({each.name, money(bill_of_a_run(each), each.facts.currency),
+                          each[kDuration] ? duration_text(slowest(each)) : "", misses_of(each)});
+  }
+  if (!options.empty()) page.insert(page.end(), {Heading{title}, std::move(table)});
+}
+
+std::vector<PolicyResult> safer_or_quicker(const Optimum& optimum) {
   constexpr double kClearlyQuicker = 0.9;
   const PolicyResult& advised = optimum.advice->policy();
-  const auto slowest = [](const PolicyResult& each) {
-    return each[kDuration] ? each[kDuration]->quantiles->p95 : HUGE_VAL;
-  };
-  Table table{{"Option", "Cost a run", "Slowest 5%", "Late or failed"}};
-  for (const PolicyResult& each : optimum.frontier) {
+  std::vector<PolicyResult> options = optimum.frontier;
+  std::erase_if(options, [&](const PolicyResult& each) {
     const bool is_safer = each[kSlaMissRate]->high < advised.mean(kSlaMissRate);
     const bool is_quicker = slowest(each) < kClearlyQuicker * slowest(advised) &&
                             each.mean(kSlaMissRate) <= advised.mean(kSlaMissRate);
-    if (is_safer || is_quicker)
-      table.rows.push_back({each.name, money(bill_of_a_run(each), each.facts.currency),
-                            duration_text(slowest(each)), misses_of(each)});
-  }
-  if (!table.rows.empty())
-    page.insert(page.end(), {Heading{"Safer or quicker options, on fewer runs"}, std::move(table)});
+    return !is_safer && !is_quicker;
+  });
+  return options;
 }
 
 void add_search(Page& page, const Optimum& optimum) {
@@ -104,8 +110,10 @@ void add_search(Page& page, const Optimum& optimum) {
           ? fmt::format(
                 "A setup was chosen for each job. All jobs were then simulated together, {}.",
                 counted(result.runs(), "more time"))
-          : fmt::format("The search tried {}. Its finalists then got {} each.",
-                        counted(optimum.candidates, "setup"), counted(result.runs(), "fresh run"))};
+          : fmt::format("The search tried {}. {} then got {} each.",
+                        counted(optimum.candidates, "setup"),
+                        optimum.outrun.empty() ? "Its finalists" : "The winner and today's setup",
+                        counted(result.runs(), "fresh run"))};
   if (optimum.confidence)
     notes.push_back(
         fmt::format("The SLA was judged in a market that is rougher than {:g}% of the possible "
@@ -136,7 +144,8 @@ Page optimize_details(const Optimum& optimum) {
     add_parts(page, optimum);
   }
   add_search(page, optimum);
-  add_safer_options(page, optimum);
+  add_options(page, "The other finalists, on fewer runs", mapped(optimum.outrun, &Aside::result));
+  add_options(page, "Safer or quicker options, on fewer runs", safer_or_quicker(optimum));
   append(page, yearly_details(optimum.confirmed, *optimum.advice));
   return page;
 }

@@ -121,12 +121,22 @@ Words cautions_of(const Optimum& optimum) {
   return cautions;
 }
 
+StudyResult with_those_aside(const Optimum& optimum) {
+  StudyResult all = optimum.confirmed;
+  for (const Aside& each : optimum.outrun) all.policies.push_back(each.result);
+  if (optimum.with_checkpoints) all.policies.push_back(optimum.with_checkpoints->with.result);
+  all.pairing.group = std::max(1, static_cast<int>(all.policies.size()));
+  return all;
+}
+
 Page first_screen(const Optimum& optimum) {
   const Advice& advice = *optimum.advice;
   const StudyResult& result = optimum.confirmed;
   const Lead lead = lead_of(optimum);
+  Lead with_cautions = lead;
+  std::ranges::move(cautions_of(optimum), std::back_inserter(with_cautions.risks));
   Page page = title_of(result, advice);
-  page.emplace_back(lead);
+  page.emplace_back(std::move(with_cautions));
   Words notes = {basis_of_a_year(advice)};
   std::ranges::move(main_assumptions(advice), std::back_inserter(notes));
   std::erase(notes, kSpeedIsFromABenchmark);  // A caution says so, with its figure.
@@ -146,8 +156,7 @@ Page first_screen(const Optimum& optimum) {
         : result.has_calendar() ? "--jobs FILES for a patch to your own files"
                                 : "--cluster FILE for a patch to your own file");
   }
-  page.insert(page.end(), {Bullets{cautions_of(optimum)},
-                           Note{fmt::format("{}", fmt::join(notes, " "))}, std::move(next)});
+  page.insert(page.end(), {Note{fmt::format("{}", fmt::join(notes, " "))}, std::move(next)});
   return page;
 }
 
@@ -181,7 +190,10 @@ Report optimize_report(const Optimum& optimum) {
       .page = [] { return Page{Paragraph{kInterruptedAtOnce}}; },
       .json = [&] { return as_json(optimize_json(optimum)); },
       .records =
-          [&] { return result.has_calendar() ? plan_records(result) : sweep_records(result); },
+          [&] {
+            return result.has_calendar() ? plan_records(result)
+                                         : sweep_records(with_those_aside(optimum));
+          },
       .is_empty = !optimum.advice,
       .patch =
           [&] {

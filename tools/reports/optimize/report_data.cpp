@@ -9,9 +9,9 @@
 namespace spotsim::tools {
 namespace {
 
-Json finalist_json(const Finalist& finalist, const PolicyResult& result) {
+Json finalist_json(const scenario::Policy& policy, const PolicyResult& result) {
   Json json = policy_json(result);
-  json["patch"] = *finalist.policy.patch;
+  json["patch"] = *policy.patch;
   return json;
 }
 
@@ -29,14 +29,15 @@ Json one_job_json(const Optimum& optimum) {
        {"best", nullptr},
        {"finalists", Json::array()},
        {"frontier", Json::array()},
-       {"with_checkpoints",
-        optimum.with_checkpoints
-            ? finalist_json(*optimum.with_checkpoints, optimum.confirmed.policies.back())
-            : Json()},
+       {"with_checkpoints", optimum.with_checkpoints
+                                ? finalist_json(optimum.with_checkpoints->with.policy,
+                                                optimum.with_checkpoints->with.result)
+                                : Json()},
        {"outlook", outlook_json(optimum.advice)},
        {"sensitivity", sensitivity_json(optimum.advice)}});
   if (optimum.best) {
-    json["best"] = finalist_json(optimum.finalists[*optimum.best], optimum.result(*optimum.best));
+    json["best"] =
+        finalist_json(optimum.finalists[*optimum.best].policy, optimum.result(*optimum.best));
     json["best"]["spec"] = *optimum.spec;
     json["best"]["cautions"] = optimum.cautions;
     json["best"]["parts"] = mapped(optimum.parts, [](const Part& part) {
@@ -46,7 +47,9 @@ Json one_job_json(const Optimum& optimum) {
     });
   }
   for (std::size_t i = 0; i < optimum.finalists.size(); ++i)
-    json["finalists"].push_back(finalist_json(optimum.finalists[i], optimum.result(i)));
+    json["finalists"].push_back(finalist_json(optimum.finalists[i].policy, optimum.result(i)));
+  for (const auto& [policy, result] : optimum.outrun)
+    json["finalists"].push_back(finalist_json(policy, result));
   for (const PolicyResult& each : optimum.frontier) json["frontier"].push_back(policy_json(each));
   return json;
 }

@@ -29,6 +29,11 @@ struct Advice {
     const PolicyResult* best = nullptr;  // This would be advised if the condition were certain.
   };
 
+  struct WithoutSpot {
+    scenario::Facts facts;
+    double yearly_cash_saving = 0;
+  };
+
   // These two are in the first of a grid's conditions. If nothing changes, they are the same.
   const PolicyResult& today() const { return *by_condition.front().today; }
   const PolicyResult& policy() const { return *by_condition.front().advised; }
@@ -47,7 +52,7 @@ struct Advice {
   bool runner_up_wins_in_the_usual_market = false;    // So `sweep` or `plan` would advise it.
   std::optional<double> chance_runner_up_breaks_sla;  // Only such a runner-up has this.
 
-  const PolicyResult* best_without_spot = nullptr;  // Only a search finds one.
+  std::optional<WithoutSpot> without_spot;  // Only a search finds the best such setup.
 
   // These are the figures of a year in which the advice is followed.
   Course course;

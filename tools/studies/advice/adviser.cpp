@@ -114,8 +114,9 @@ Advice Adviser::examine(Choice today, Choice choice, Proof proof,
   Advice advice = *recommend(is_today ? Choices{today} : Choices{today, choice}, proof);
   advice.outlook = in_the_first_condition;
   const Runs fewer{runs_.seed, runs_.first, std::min(runs_.count, kMostRunsForSensitivity)};
-  advice.sensitivity = sensitivity_of(study_, policy_of_(advice.policy()), advice.policy(),
-                                      advice.today(), fewer, execution.part(0.6, 0.9));
+  advice.sensitivity =
+      sensitivity_of(study_, policy_of_(advice.policy()), advice.policy(), advice.today(),
+                     advice.own_outlook(), fewer, execution.part(0.6, 0.9));
   if (!advice.changes()) return advice;
   if (advice.sensitivity) set_range(advice, advice.sensitivity->swings);
   advice.causes = causes(advice, execution.part(0.9, 1));
@@ -181,8 +182,13 @@ std::vector<SavingByCause> Adviser::causes(const Advice& advice,
     each.model.runs_with_the_same_work = today.facts.runs_with_the_same_work;
     if (!has_penalties) each = with_shared_work(std::move(each), runs.count);
   }
-  const std::vector<PolicyResult> results =
-      steps.size() > 1 ? compare(cases, runs, execution) : std::vector{today, advice.policy()};
+  std::vector<PolicyResult> results = {today, advice.policy()};
+  if (steps.size() > 1 && has_penalties) {
+    const auto between = compare(std::span(cases).subspan(1, steps.size() - 1), runs, execution);
+    results.insert(results.begin() + 1, between.begin(), between.end());
+  } else if (steps.size() > 1) {
+    results = compare(cases, runs, execution);
+  }
   if (execution.stopped()) return {};
   std::vector<SavingByCause> causes;
   Savings so_far;

@@ -32,6 +32,12 @@ Confirmation confirmation_for(std::int64_t runs, double target) {
   return {runs, std::min(27 * runs, kMostConfirmingRuns), 0.05 / kMostFinalists / kMostLooks};
 }
 
+std::optional<Confirmation> glance_before(const Confirmation& confirmation) {
+  constexpr std::int64_t kRuns = 300;
+  if (confirmation.first == confirmation.most) return std::nullopt;
+  return Confirmation{kRuns, kRuns, confirmation.risk, confirmation.score, /*presumes=*/true};
+}
+
 Effort effort_for(const Confirmation& confirmation, const scenario::Facts& facts) {
   const bool keeps_a_margin = confirmation.score == 0 && facts.uncertainty > 0;
   const double safe = (keeps_a_margin ? 0.6 : 0.9) *

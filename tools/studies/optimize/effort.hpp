@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "tools/studies/optimize/race.hpp"
 
@@ -13,12 +14,17 @@ constexpr int kMostFinalists = 4;
 struct Confirmation {
   std::int64_t first = 0;
   std::int64_t most = 0;
-  double risk = 0;   // Each verdict has this risk, so that the winner's is 5%.
-  double score = 0;  // The SLA is judged in the market of this score.
+  double risk = 0;        // Each verdict has this risk, so that the winner's is 5%.
+  double score = 0;       // The SLA is judged in the market of this score.
+  bool presumes = false;  // Whatever the runs do not speak against is taken to meet the SLA.
 };
 
 // If `runs` is above 0, there is one look, at just so many.
 Confirmation confirmation_for(std::int64_t runs, double target);
+
+// Gives a look that is enough to choose among the finalists, so that only the winner needs proof.
+// There is none if the user has asked for so many runs of each.
+std::optional<Confirmation> glance_before(const Confirmation& confirmation);
 
 // How hard a search looks.
 struct Effort {

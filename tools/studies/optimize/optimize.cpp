@@ -36,17 +36,20 @@ bool has_likely_rival(std::span<const PolicyResult> results, const StudyResult& 
   });
 }
 
-// Only the first `candidates` can win.
-std::pair<std::vector<Finalist>, std::vector<PolicyResult>> confirmed(
-    const scenario::Study& scenario, const std::vector<Policy>& policies, std::size_t candidates,
-    std::uint64_t seed, Confirmation confirmation, const sim::Execution& execution) {
+using Confirmed = std::pair<std::vector<Finalist>, std::vector<PolicyResult>>;
+
+// Only the first `candidates` can win. The runs of an earlier look at the same policies count too.
+Confirmed confirmed(const scenario::Study& scenario, const std::vector<Policy>& policies,
+                    std::size_t candidates, std::uint64_t seed, Confirmation confirmation,
+                    const sim::Execution& execution, const Confirmed& earlier = {}) {
   auto cases = mapped(policies, [&](const Policy& each) { return scenario.compile(each); });
   const auto rougher =
       mapped(cases, [&](const auto& each) { return in_market(each, confirmation.score); });
   for (scenario::Case& each : cases) each.measures_delay = true;
-  StudyResult all{.pairing = {static_cast<int>(cases.size()), 0}};
-  StudyResult judged = all;
-  for (std::int64_t done = 0, wanted = confirmation.first; done < wanted && !execution.stopped();) {
+  StudyResult all{.policies = earlier.second, .pairing = {static_cast<int>(cases.size()), 0}};
+  StudyResult judged{.policies = mapped(earlier.first, &Finalist::judged), .pairing = all.pairing};
+  std::int64_t done = all.policies.empty() ? 0 : all.policies.front().tallies.runs();
+  for (std::int64_t wanted = confirmation.first; done < wanted && !execution.stopped();) {
     const Runs runs{seed, kFreshRuns + done, wanted - done};
     const std::vector<PolicyResult> own = compare(cases, runs, execution);
     all.merge({.policies = own});
@@ -56,6 +59,10 @@ std::pair<std::vector<Finalist>, std::vector<PolicyResult>> confirmed(
       PolicyResult& result = judged.policies[i];
       all.policies[i].judged_as = result.judged_as = verdict_of(
           result.tallies.misses(), result.tallies.runs(), result.facts.target, confirmation.risk);
+      if (confirmation.presumes &&
+          sim::proportion_at_least(result.tallies.misses(), result.tallies.runs(), 0.1) <=
+              1 - result.facts.target)
+        all.policies[i].judged_as = Verdict::kMeets;
     }
     done = wanted;
     if (has_likely_rival(std::span(all.policies).first(candidates), judged))
@@ -94,23 +101,23 @@ class OneJob {
     std::erase_if(rivals, [this](const Policy& policy) {
       return !scenario_.has_own_policies() || !policy.is_configuration();
     });
-    Search search(space_, gate_, as_given_, rivals, seed_,
-                  effort_for(confirmation_, as_given_.facts), execution.part(0, 0.55));
+    Search& search =
+        search_.emplace(space_, gate_, as_given_, rivals, seed_,
+                        effort_for(confirmation_, as_given_.facts), execution.part(0, 0.55));
     const Search::Entrants finalists = search.finalists();
     if (!execution.stopped()) search.report(optimum_);
     if (execution.stopped()) return;
-    confirm(finalists, execution.part(0.55, 0.7));
-    if (optimum_.finalists.empty()) return;
-    const Adviser adviser = adviser_for(scenario_, optimum_);
-    if (!optimum_.confidence) proof_ = proof_for(optimum_.result(0));
-    optimum_.best = place_of(adviser.screen(choices(), proof_, execution.part(0.7, 0.8)).usual());
-    while (optimum_.best > 0 && !points_[*optimum_.best].empty() && trim(execution.part(0.8, 0.85)))
-      continue;
-    drop_the_winners_twin();
+    if (const auto glance = glance_before(confirmation_);
+        !glance || !choose(finalists, *glance, execution.part(0.55, 0.7)) ||
+        !prove_the_winner(execution.part(0.7, 0.8))) {
+      if (execution.stopped()) return forget_the_finalists();
+      if (!choose(finalists, confirmation_, execution.part(glance ? 0.8 : 0.55, 0.85))) return;
+    }
     optimum_.passed_over = gate_.passed_over();
-    Advice& advice = optimum_.advice.emplace(adviser.examine({{&optimum_.result(0)}},
-                                                             {{&optimum_.result(*optimum_.best)}},
-                                                             proof_, execution.part(0.85, 1)));
+    Advice& advice = optimum_.advice.emplace(adviser_for(scenario_, optimum_)
+                                                 .examine({{&optimum_.result(0)}},
+                                                          {{&optimum_.result(*optimum_.best)}},
+                                                          proof_, execution.part(0.85, 1)));
     optimum_.best = place_of(advice.policy());
     if (!advice.changes()) {
       optimum_.parts.clear();
@@ -118,13 +125,7 @@ class OneJob {
       advice.runner_up =
           at_first_sight.changes() ? &at_first_sight.policy() : at_first_sight.runner_up;
     }
-    Choices without_spot = choices();
-    without_spot.erase(
-        std::remove_if(without_spot.begin() + 1, without_spot.end(),
-                       [](const Choice& each) { return each.usual().facts.uses_spot; }),
-        without_spot.end());
-    if (const Advice plain = *recommend(without_spot, proof_); plain.changes())
-      advice.best_without_spot = &plain.policy();
+    advice.without_spot = without_spot_;
     const bool may_stand =
         advice.changes() || (optimum_.any_passes() && breaches_of(advice.policy(), proof_) == 0 &&
                              optimum_.finalists[0].policy.is_configuration());
@@ -146,9 +147,86 @@ class OneJob {
         mapped(starts, [this](const Space::Point& point) { return space_.policy_at(point); }));
   }
 
+  // Returns false if it was stopped before the finalists had any runs.
+  bool choose(const Search::Entrants& finalists, const Confirmation& look,
+              const sim::Execution& execution) {
+    look_ = look;
+    confirm(finalists, execution.part(0, 0.5));
+    if (optimum_.finalists.empty()) return false;
+    if (!optimum_.confidence) proof_ = proof_for(optimum_.result(0));
+    optimum_.best = place_of(adviser_for(scenario_, optimum_)
+                                 .screen(choices(), proof_, execution.part(0.5, 0.8))
+                                 .usual());
+    while (optimum_.best > 0 && !points_[*optimum_.best].empty() && trim(execution.part(0.8, 1)))
+      continue;
+    drop_the_winners_twin();
+    find_the_best_without_spot();
+    return true;
+  }
+
+  void find_the_best_without_spot() {
+    Choices plain = choices();
+    const auto is_exposed = [](const Choice& each) {
+      return each.usual().facts.uses_spot ||
+             each.usual().mean(kSlaMissRate) > (1 - each.usual().facts.target) / 2;
+    };
+    plain.erase(std::remove_if(plain.begin() + 1, plain.end(), is_exposed), plain.end());
+    const Advice advice = *recommend(plain, proof_);
+    without_spot_.reset();
+    if (advice.changes()) without_spot_ = {advice.policy().facts, advice.expected_cash_saving()};
+  }
+
+  // Returns true if the full runs bear out what the glance presumed. The other finalists then keep
+  // the runs that they have.
+  bool prove_the_winner(const sim::Execution& execution) {
+    const std::size_t best = *optimum_.best;
+    if (best == 0 || execution.stopped()) return false;
+    auto [pair, results] =
+        confirmed(scenario_, {optimum_.finalists[0].policy, optimum_.finalists[best].policy}, 2,
+                  seed_, confirmation_, execution,
+                  {{optimum_.finalists[0], optimum_.finalists[best]},
+                   {optimum_.result(0), optimum_.result(best)}});
+    if (execution.stopped() || results[1].verdict() != Verdict::kMeets ||
+        results[0].verdict() != optimum_.result(0).verdict())
+      return false;
+    for (std::size_t i = 1; i < optimum_.finalists.size(); ++i) {
+      if (i != best) optimum_.outrun.push_back(aside(i));
+    }
+    optimum_.finalists = std::move(pair);
+    take(std::move(results));
+    points_ = {{}, points_[best]};
+    optimum_.best = 1;
+    return true;
+  }
+
+  // What a glance has presumed must not be reported.
+  void forget_the_finalists() {
+    optimum_.finalists.clear();
+    optimum_.confirmed.policies.clear();
+    optimum_.with_checkpoints.reset();
+    optimum_.best.reset();
+  }
+
+  Aside aside(std::size_t finalist) const {
+    Aside taken{optimum_.finalists[finalist].policy, optimum_.result(finalist)};
+    taken.result.judged_as = optimum_.finalists[finalist].judged.judged_as;
+    return taken;
+  }
+
+  void take(std::vector<PolicyResult> results) {
+    StudyResult& study = optimum_.confirmed;
+    study.policies = std::move(results);
+    study.pairing = {static_cast<int>(study.policies.size()), 0};
+    study.runs_wanted = study.policies.front().tallies.runs();
+    optimum_.confirming_runs = {seed_, kFreshRuns, study.runs_wanted};
+    optimum_.advising_runs = {seed_, kFreshRuns,
+                              std::min(2 * confirmation_.first, confirmation_.most)};
+  }
+
   void confirm(const Search::Entrants& entrants, const sim::Execution& execution) {
+    forget_the_finalists();
     std::vector<Policy> policies = {scenario_.policies()[scenario_.baseline()]};
-    points_.resize(1);
+    points_ = {{}};
     for (const Entrant* const each : entrants) {
       if (each->policy.identity() == policies.front().identity()) continue;
       policies.push_back(each->policy);
@@ -158,18 +236,17 @@ class OneJob {
     cheapest.name += ", checkpoints";
     const std::optional<Policy> checkpoints = scenario::with_checkpoints(cheapest, job_, as_given_);
     if (checkpoints) policies.push_back(*checkpoints);
-    StudyResult& results = optimum_.confirmed;
-    std::tie(optimum_.finalists, results.policies) =
-        confirmed(scenario_, policies, points_.size(), seed_, confirmation_, execution);
-    if (optimum_.finalists.empty()) return;
-    results.pairing = {static_cast<int>(policies.size()), 0};
-    results.runs_wanted = results.policies.front().tallies.runs();
-    optimum_.confirming_runs = {seed_, kFreshRuns, results.runs_wanted};
-    optimum_.advising_runs = {seed_, kFreshRuns,
-                              std::min(2 * confirmation_.first, confirmation_.most)};
+    auto [finalists, results] =
+        confirmed(scenario_, policies, points_.size(), seed_, look_, execution);
+    if (finalists.empty()) return;
+    optimum_.finalists = std::move(finalists);
+    take(std::move(results));
     if (!checkpoints) return;
-    optimum_.with_checkpoints = std::move(optimum_.finalists.back());
+    optimum_.with_checkpoints = {aside(points_.size()),
+                                 optimum_.result(std::min<std::size_t>(1, points_.size() - 1))};
     optimum_.finalists.pop_back();
+    optimum_.confirmed.policies.pop_back();
+    --optimum_.confirmed.pairing.group;
   }
 
   std::size_t place_of(const PolicyResult& result) const { return &result - &optimum_.result(0); }
@@ -220,6 +297,7 @@ class OneJob {
       const bool is_negligible = cost_of_a_run(pair[1]) * tie_breaking_factor(without->facts, 0) <
                                  cost_of_a_run(pair[0]) * tie_breaking_factor(whole.facts, 1);
       if (is_negligible && pair[1].verdict() != Verdict::kMisses &&
+          !(look_.presumes && search_->is_hard_to_prove(rest)) &&
           !protects_in_rough_markets(whole, *without, runs, execution) &&
           replace_winner(rest, execution)) {
         points_[*optimum_.best][lever] = 0;
@@ -244,7 +322,7 @@ class OneJob {
     const std::int64_t runs = optimum_.confirming_runs.count;
     auto [pair, results] =
         confirmed(scenario_, {optimum_.finalists[0].policy, policy}, 0, seed_,
-                  {runs, runs, confirmation_.risk, confirmation_.score}, execution);
+                  {runs, runs, look_.risk, look_.score, look_.presumes}, execution);
     if (execution.stopped() || results[1].verdict() == Verdict::kMisses ||
         breaches_of(results[1], proof_) > breaches_of(optimum_.result(*optimum_.best), proof_))
       return false;
@@ -298,7 +376,10 @@ class OneJob {
   Confirmation confirmation_;
   Optimum& optimum_;
 
+  std::optional<Search> search_;
+  Confirmation look_;  // The finalists' results are from this.
   Proof proof_ = Proof::kRequired;
+  std::optional<Advice::WithoutSpot> without_spot_;
   std::vector<Space::Point> points_;  // Each finalist has one.
 };
 

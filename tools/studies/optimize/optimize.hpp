@@ -12,6 +12,12 @@ struct Finalist {
   PolicyResult judged;  // This is from the market in which it must meet the SLA.
 };
 
+// A setup that is reported beside the finalists. It may have had fewer runs.
+struct Aside {
+  scenario::Policy policy;
+  PolicyResult result;
+};
+
 // One lever of the winner.
 struct Part {
   struct Worth {
@@ -30,7 +36,6 @@ struct Optimum {
   // The baseline comes first, and then the cheapest. There are none if the search was
   // stopped.
   std::vector<Finalist> finalists;
-  std::optional<Finalist> with_checkpoints;
   // Their results, in that order, from runs that the search never saw.
   StudyResult confirmed;
   Runs confirming_runs;
@@ -47,6 +52,12 @@ struct Optimum {
   std::int64_t candidates = 0;
   std::int64_t search_runs = 0;
   double risk_of_a_wrong_verdict = 0;
+  std::vector<Aside> outrun;  // These finalists lost before anything was proved.
+  struct WithCheckpoints {
+    Aside with;
+    PolicyResult without;
+  };
+  std::optional<WithCheckpoints> with_checkpoints;
   std::vector<Part> parts;
   Words cautions;
   std::vector<scenario::ChangedSetting> changed_settings;

@@ -14,8 +14,9 @@ std::optional<Candidate> quick_search(const Subject& subject, Runs runs,
   Gate gate(subject, as_given);
   Space space(subject, as_given, gate.least_workers());
   space.keep([&](const auto& policy) { return !execution.stopped() && gate.admits(policy); });
-  const Effort effort{{kFirstRuns, runs.count, runs.count},
-                      kShareOfAllowedMisses * (1 - as_given.facts.target)};
+  const Effort effort{
+      {.first = kFirstRuns, .full = runs.count, .most = runs.count, .slack_at_first = 0},
+      kShareOfAllowedMisses * (1 - as_given.facts.target)};
   const Search search(space, gate, as_given, {}, runs.seed, effort, execution);
   const Entrant* const leader = execution.stopped() ? nullptr : search.leader();
   if (leader == nullptr) return std::nullopt;

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "models/job/undisturbed.hpp"
+#include "tools/studies/advice/rule.hpp"
 #include "tools/studies/runner/budget.hpp"
 #include "tools/studies/runner/runner.hpp"
 #include "tools/studies/runner/shared_work.hpp"
@@ -36,10 +37,12 @@ class Race {
   // Each entrant gets the first runs. Costs are judged on the full runs, and a miss rate near the
   // limit on up to the most.
   struct Budget {
-    std::int64_t first = 24;
+    std::int64_t first = 8;
     std::int64_t full = 0;
     std::int64_t most = 0;
     std::int64_t in_all = 80 * full;  // After these, no leader is challenged.
+    // The first runs may all be calm, so they rule out only what costs this share more.
+    double slack_at_first = 0.04;
   };
 
   // The job as given runs undisturbed, to tell how large each run is.
@@ -60,8 +63,12 @@ class Race {
     entrants_.push_back(std::move(entrant));
   }
 
-  // Gives the cheapest that is shown to miss at most so often, or null.
-  const Entrant* run(double miss_rate) {
+  // Proof takes the most runs, and is wasted on a leader that the next entrants will beat.
+  enum class Safety { kLikely, kShown };
+
+  // Gives the cheapest that misses at most so often, or null.
+  const Entrant* run(double miss_rate, Safety safety = Safety::kShown) {
+    most_ = safety == Safety::kShown ? runs_.most : runs_.full;
     std::vector<std::pair<Entrant*, std::int64_t>> targets;
     for (Entrant& entrant : entrants_) {
       if (entrant.runs() == 0) targets.emplace_back(&entrant, std::min(runs_.first, runs_.full));
@@ -74,7 +81,7 @@ class Race {
       targets.clear();
       for (Entrant& entrant : entrants_) {
         if (!could_win(entrant, leader, miss_rate)) continue;
-        const std::int64_t most = entrant.runs() < runs_.full ? runs_.full : runs_.most;
+        const std::int64_t most = entrant.runs() < runs_.full ? runs_.full : most_;
         targets.emplace_back(&entrant, std::min(most, kGrowth * entrant.runs()));
       }
       const bool is_spent = leader != nullptr && spent_ > runs_.in_all;
@@ -122,6 +129,8 @@ class Race {
   static constexpr double kStandardErrors = 2;    // A challenger gets this much doubt.
   static constexpr double kWorthFinding = 0.002;  // This is a share of the leader's cost.
   static constexpr double kRiskOfDropping = 0.05;
+  // Whatever is in doubt after the full runs is near the limit, and would be slow to confirm.
+  static constexpr double kRiskOfDroppingLate = 0.3;
   static constexpr double kRiskOfTrusting = 0.2;
 
   std::vector<const Entrant*> cheapest(std::size_t most, auto qualifies) const {
@@ -153,14 +162,15 @@ class Race {
 
   bool is_shown_safe(const Entrant& entrant, double miss_rate) const {
     if (entrant.runs() < runs_.full || entrant.miss_rate() > miss_rate) return false;
-    return entrant.runs() >= runs_.most ||
+    return entrant.runs() >= most_ ||
            sim::proportion_at_most(entrant.misses(), entrant.runs(), kRiskOfTrusting) <= miss_rate;
   }
 
   bool could_win(const Entrant& entrant, const Entrant* leader, double miss_rate) const {
     std::int64_t runs = entrant.runs();
-    if (runs >= runs_.most || is_shown_safe(entrant, miss_rate) ||
-        sim::proportion_at_least(entrant.misses(), runs, kRiskOfDropping) > miss_rate)
+    const double risk = runs > runs_.full ? kRiskOfDroppingLate : kRiskOfDropping;
+    if (runs >= most_ || is_shown_safe(entrant, miss_rate) ||
+        sim::proportion_at_least(entrant.misses(), runs, risk) > miss_rate)
       return false;
     if (leader == nullptr) return true;
     runs = std::min(runs, leader->runs());
@@ -177,7 +187,11 @@ class Race {
     const double idle =
         idle_cost_per_run(entrant.result) - idle_cost_per_run(leader->result) -
         margin_of_months(entrant.result) / std::max(1.0, entrant.result.facts.runs_per_month);
-    return sum / count + idle - kStandardErrors * error < -kWorthFinding * leader->score;
+    // Of two that cost nearly the same the safer wins, so the other is not worth a proof.
+    const bool is_less_safe =
+        entrant.runs() > runs_.full && entrant.miss_rate() > leader->miss_rate();
+    const double slack = runs <= runs_.first ? runs_.slack_at_first : is_less_safe ? -kNearTie : 0;
+    return sum / count + idle - kStandardErrors * error < (slack - kWorthFinding) * leader->score;
   }
 
   void simulate(const std::vector<std::pair<Entrant*, std::int64_t>>& targets) {
@@ -223,6 +237,7 @@ class Race {
   Entrant undisturbed_;
   std::uint64_t seed_;
   Budget runs_;
+  std::int64_t most_ = runs_.most;  // The latest race gave no entrant more.
   sim::Execution execution_;
   std::int64_t spent_ = 0;
 };

@@ -31,14 +31,19 @@ Search::Search(const Space& space, Gate& gate, const scenario::Case& as_given,
       execution_(execution),
       race_(race_for(effort.runs, execution)) {
   for (const scenario::Policy& rival : rivals) enter(rival, {});
-  bool grew = enter(space_.starts());
-  for (int round = 0; grew && round < kMostRounds && !execution.stopped(); ++round) {
-    race_.run(effort.safe_miss_rate);
-    if (execution.stopped()) return;
-    grew = false;
+  enter(space_.starts());
+  const auto climbs = [this](Race::Safety safety) {
+    race_.run(effort_.safe_miss_rate, safety);
+    if (execution_.stopped()) return false;
+    bool grew = false;
     for (const Entrant* const each : promising())
       grew = enter(space_.neighbours(each->point)) || grew;
-  }
+    return grew;
+  };
+  for (int round = 0;
+       round < kMostRounds && (climbs(Race::Safety::kLikely) || climbs(Race::Safety::kShown));
+       ++round)
+    continue;
   race_.run(effort.safe_miss_rate);
 }
 
@@ -68,6 +73,15 @@ Search::Entrants Search::finalists() {
         found.push_back(each);
     }
   }
+  // It would take many more runs to prove, and then lose a near tie.
+  std::erase_if(found, [safe, all = found](const Entrant* each) {
+    return each->miss_rate() > safe / 2 && std::ranges::any_of(all, [&](const Entrant* other) {
+             return other->miss_rate() < each->miss_rate() / 2 &&
+                    other->score / other->cost_factor <=
+                        (1 + kNearTie) * each->score / each->cost_factor &&
+                    other->compiled.facts.hazards() <= each->compiled.facts.hazards();
+           });
+  });
   if (found.empty() && safest(/*in_space=*/false) != nullptr)
     found.push_back(safest(/*in_space=*/false));
   std::ranges::stable_sort(found, {}, &Entrant::score);
@@ -116,6 +130,14 @@ Search::Entrants Search::robust_ones() const {
   return found;
 }
 
+bool Search::is_hard_to_prove(const scenario::Policy& policy) const {
+  return std::ranges::any_of(
+      race_.entrants(), [&, identity = policy.identity()](const Entrant& each) {
+        return each.runs() >= effort_.runs.full && each.miss_rate() > effort_.safe_miss_rate &&
+               each.policy.identity() == identity;
+      });
+}
+
 void Search::report(Optimum& optimum) {
   // Few runs flatter some, so those on the frontier get more until it holds still.
   for (int pass = 0; pass < 3 && !execution_.stopped(); ++pass)
@@ -123,10 +145,12 @@ void Search::report(Optimum& optimum) {
   if (execution_.stopped()) return;
   const std::int64_t runs = std::min(kFrontierRuns, effort_.runs.full);
   // The report gives them in the scenario's own market, on independent runs.
+  constexpr std::int64_t kRunsToReport = 100;
   const auto cases = mapped(unbeaten(runs),
                             [this](const Entrant* each) { return *gate_.candidate(each->policy); });
-  optimum.frontier = simulate(groups_of(cases, {std::max<int>(1, cases.size())}, {seed_, 0, runs}),
-                              {execution_.threads, execution_.stop});
+  optimum.frontier = simulate(
+      groups_of(cases, {std::max<int>(1, cases.size())}, {seed_, 0, std::min(runs, kRunsToReport)}),
+      {execution_.threads, execution_.stop});
   optimum.candidates = std::ssize(race_.entrants());
   optimum.search_runs = race_.runs_in_all();
 }

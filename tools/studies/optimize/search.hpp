@@ -28,6 +28,9 @@ class Search {
   // Gives the likeliest winner, some that are safer, and one that is cheaper but may not pass.
   Entrants finalists();
 
+  // Says whether the race has found it to miss so often that a proof would take very many runs.
+  bool is_hard_to_prove(const scenario::Policy& policy) const;
+
   void report(Optimum& optimum);
 
  private:

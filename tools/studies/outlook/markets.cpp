@@ -16,7 +16,7 @@ namespace {
 constexpr std::array kScores = {-2.5, -1.0, 0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0};
 // At first a market gets one in so many of the runs. The far ones are unlikely, and slow to
 // simulate.
-constexpr std::array kOneRunIn = {16, 8, 4, 4, 4, 8, 16, 32, 32};
+constexpr std::array kOneRunIn = {16, 8, 4, 4, 4, 8, 16, 64, 128};
 constexpr std::size_t kOwnMarket = 2;
 constexpr std::int64_t kMostRunsInAMarket = 40'000;
 // Spot is useless well before these, and runs become slow to simulate.
@@ -78,12 +78,13 @@ class Surveyor {
   }
 
   std::optional<MarketSurvey> operator()(const sim::Execution& execution) {
-    // A handful of runs would say nothing of any market.
-    const std::int64_t fewest =
-        std::min<std::int64_t>(runs_.count, compiled_.back().has_calendar() ? 2 : 24);
+    // A handful of runs would say nothing of a market, but few markets are like the farthest.
+    constexpr int kFarthest = 64;
     Counts wanted = {};
-    std::ranges::transform(kOneRunIn, wanted.begin(),
-                           [&](int one_in) { return std::max(fewest, runs_.count / one_in); });
+    std::ranges::transform(kOneRunIn, wanted.begin(), [&](int one_in) {
+      const std::int64_t fewest = compiled_.back().has_calendar() ? 2 : one_in < kFarthest ? 24 : 8;
+      return std::max(std::min(fewest, runs_.count), runs_.count / one_in);
+    });
     // Misses are rare, so it takes more runs to tell where the SLA stops holding.
     for (double done = 0; wanted != done_; done = (1 + done) / 2) {
       if (!simulate(wanted, execution.part(done, (1 + done) / 2))) return std::nullopt;

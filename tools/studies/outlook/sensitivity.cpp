@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "scenarios/formats/text.hpp"
+#include "tools/studies/outlook/outlook.hpp"
 #include "tools/studies/runner/budget.hpp"
 #include "tools/studies/runner/runner.hpp"
 #include "tools/studies/runner/shared_work.hpp"
@@ -100,14 +101,17 @@ class SensitivityStudy {
         runs_(runs),
         execution_(execution) {}
 
-  std::optional<Sensitivity> sensitivity() {
+  std::optional<Sensitivity> sensitivity(const Outlook* outlook) {
     const auto usual = compiled(baseline());
     if (!usual[0].facts.uses_spot && !usual[1].facts.uses_spot) return std::nullopt;
     try {
       Sensitivity result{.swings = swings(usual)};
-      if (!chosen_.facts.market_is_measured) result.markets = markets();
-      if (chosen_.facts.uses_spot && chosen_.facts.hazard_per_hour > 0)
-        result.break_even = break_even();
+      if (!chosen_.facts.market_is_measured) result.markets = markets(outlook != nullptr ? 6 : 4);
+      if (!chosen_.facts.uses_spot || chosen_.facts.hazard_per_hour == 0) return result;
+      const bool is_known =
+          outlook != nullptr && outlook->saving_turns_at && !today_.facts.uses_spot;
+      result.break_even =
+          is_known ? BreakEven{BreakEven::kAt, *outlook->saving_turns_at} : break_even();
       return result;
     } catch (const Stopped&) {
       return std::nullopt;
@@ -147,12 +151,12 @@ class SensitivityStudy {
     return cost_of_a_run(results[0]) - cost_of_a_run(results[1]);
   }
 
-  std::vector<InMarket> markets() {
+  std::vector<InMarket> markets(std::int64_t divisor) {
     constexpr std::array kPresets = {"calm", "typical", "volatile"};
     std::vector<scenario::Case> cases;
     for (const char* const preset : kPresets)
       std::ranges::move(compiled(baseline(), preset), std::back_inserter(cases));
-    const std::vector<PolicyResult> results = simulate(cases, 4);
+    const std::vector<PolicyResult> results = simulate(cases, divisor);
     std::vector<InMarket> markets;
     for (const char* const preset : kPresets) {
       const PolicyResult& today = results[2 * markets.size()];
@@ -293,8 +297,9 @@ std::vector<Swing> swings_of_the_bill(const PolicyResult& policy, const PolicyRe
 
 std::optional<Sensitivity> sensitivity_of(const scenario::Study& study, const Policy& policy,
                                           const PolicyResult& chosen, const PolicyResult& today,
-                                          Runs runs, const sim::Execution& execution) {
-  return SensitivityStudy(study, policy, chosen, today, runs, execution).sensitivity();
+                                          const Outlook* outlook, Runs runs,
+                                          const sim::Execution& execution) {
+  return SensitivityStudy(study, policy, chosen, today, runs, execution).sensitivity(outlook);
 }
 
 }  // namespace spotsim::tools

@@ -44,11 +44,14 @@ struct Sensitivity {
   std::vector<Swing> swings;
 };
 
-// `chosen` is the policy's result from `runs`.
+struct Outlook;
+
+// `chosen` is the policy's result from `runs`. Its outlook, if there is one, spares many of them.
 // Gives nothing if no spot nodes are used, or the execution is stopped.
 std::optional<Sensitivity> sensitivity_of(const scenario::Study& study,
                                           const scenario::Policy& policy,
                                           const PolicyResult& chosen, const PolicyResult& today,
-                                          Runs runs, const sim::Execution& execution);
+                                          const Outlook* outlook, Runs runs,
+                                          const sim::Execution& execution);
 
 }  // namespace spotsim::tools

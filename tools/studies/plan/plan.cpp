@@ -190,6 +190,10 @@ std::optional<BestCommitment> best_commitment(const PolicyResult& policy,
 
 std::vector<PoolAdvice> pool_advice(const StudyResult& result) {
   std::vector<PoolAdvice> advice;
+  // Only the first runs try the pools, so a later shard has none.
+  if (std::ranges::any_of(result.pool_trials,
+                          [](const PolicyResult& each) { return each.tallies.runs() == 0; }))
+    return advice;
   for (int pool = 0; !result.pool_trials.empty() && pool < std::ssize(result.pool_trials[0].pools);
        ++pool) {
     PoolAdvice sized{result.pool_trials[0].pools[pool].name};

@@ -90,6 +90,7 @@ RoiResult roi_of_the_optimum(scenario::Study& study, Runs runs, std::int64_t con
   if (optimum.best == 0) choices.resize(1);
   result.advice =
       adviser_for(study, optimum.advising_runs).advise(choices, proof, execution.part(0.8, 1));
+  if (result.advice) result.advice->without_spot = optimum.advice->without_spot;
   return result;
 }
 

@@ -200,7 +200,7 @@ void StudyResult::conclude() {
 
 std::int64_t StudyResult::runs() const {
   std::int64_t least = policies.empty() ? 0 : runs_wanted;
-  for (const auto* const list : {&policies, &grown, &resized, &pool_trials, &as_billed}) {
+  for (const auto* const list : {&policies, &grown, &resized, &as_billed}) {
     for (const PolicyResult& each : *list) least = std::min(least, each.tallies.runs());
   }
   return least;

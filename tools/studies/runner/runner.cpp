@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <mutex>
+#include <numeric>
 #include <utility>
 
 #include "models/spark/recordings.hpp"
@@ -65,6 +66,19 @@ void add_totals(const std::vector<Sample>& totals, const std::vector<Sample>& ba
     result.jobs[job].totals.add(totals[job], baseline[job]);
 }
 
+// A policy that buys spot goes first. It saves Spark's state at its first reclaim, and the calm
+// ones go on from there, so the time before that is simulated only once.
+std::vector<std::size_t> order_of(const CaseGroup& group) {
+  std::vector<std::size_t> order(group.members.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::rotate(order,
+                      order.begin() + static_cast<std::ptrdiff_t>(group.baseline.value_or(0)));
+  const auto first = std::ranges::find_if(
+      order, [&](std::size_t i) { return group.members[i].compiled->facts.uses_spot; });
+  if (first != order.end()) std::rotate(order.begin(), first, first + 1);
+  return order;
+}
+
 // What one thread keeps for the group that it worked on last.
 class Worker {
  public:
@@ -74,7 +88,10 @@ class Worker {
   std::vector<PolicyResult> simulate(const CaseGroup& group, std::int64_t first, std::int64_t end,
                                      const sim::Execution& execution, const Listener& listener) {
     const std::size_t members = group.members.size();
-    if (std::exchange(group_, &group) != &group) samplers_ = decltype(samplers_)(members);
+    if (std::exchange(group_, &group) != &group) {
+      samplers_ = decltype(samplers_)(members);
+      order_ = order_of(group);
+    }
     const std::int64_t turn = members <= kMostSamplersKept ? 1 : end - first;
     if (std::ssize(recordings_) < turn) recordings_ = decltype(recordings_)(kMostSamplersKept);
     baselines_.resize(turn);
@@ -83,8 +100,8 @@ class Worker {
       return PolicyResult::before_any_run(*member.compiled);
     });
     for (std::int64_t from = first; from < end; from += turn) {
-      for (std::size_t step = 0; step < members; ++step) {
-        const std::size_t i = (group.baseline.value_or(0) + step) % members;
+      bool awaits_the_baseline = group.baseline.has_value();
+      for (const std::size_t i : order_) {
         const auto& [compiled, runs] = group.members[i];
         for (auto run = std::max(from, runs.first); run < std::min(from + turn, runs.end());
              ++run) {
@@ -94,18 +111,34 @@ class Worker {
           const std::vector<Sample>& totals =
               (*samplers_[i])(runs.seed, run, recordings, results[i], execution);
           if (i == group.baseline) baselines_[run - from] = totals;
-          add_totals(totals, group.baseline ? baselines_[run - from] : totals, results[i]);
+          if (awaits_the_baseline && i != group.baseline) {
+            waiting_.push_back({i, run - from, totals});
+          } else {
+            add_totals(totals, group.baseline ? baselines_[run - from] : totals, results[i]);
+          }
           if (listener) listener(i, run, totals);
         }
         if (members > kMostSamplersKept || members * compiled->jobs.size() > kMostJobsKept)
           samplers_[i].reset();
+        awaits_the_baseline = awaits_the_baseline && i != group.baseline;
       }
+      for (const auto& [member, place, totals] : waiting_)
+        add_totals(totals, baselines_[place], results[member]);
+      waiting_.clear();
     }
     return results;
   }
 
  private:
+  struct Waiting {
+    std::size_t member;
+    std::int64_t place_in_the_turn;
+    std::vector<Sample> totals;
+  };
+
   const CaseGroup* group_ = nullptr;
+  std::vector<std::size_t> order_;
+  std::vector<Waiting> waiting_;  // These were simulated before their baseline.
   std::vector<std::unique_ptr<Sampler>> samplers_;
   // These hold one for each run of a turn.
   std::vector<spark::Recordings> recordings_;

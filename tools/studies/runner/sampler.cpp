@@ -93,11 +93,12 @@ void share_among(std::vector<DueRun>& runs, estate::Overheads& overheads) {
 }
 
 // A delay takes a second simulation, and its mean needs far fewer runs than the proof of an SLA.
-bool gets_a_delay(std::uint64_t run) {
-  constexpr std::uint64_t kRunsThatAllGetOne = 2048;
+// With checkpoints, that simulation has nothing in common with any other policy's.
+bool gets_a_delay(std::uint64_t run, const scenario::Facts& facts) {
+  const std::uint64_t runs_that_all_get_one = facts.changes_code ? 256 : 2048;
   constexpr std::uint64_t kStride = 8;
   const std::uint64_t place = run % sim::kMostObservations;
-  return place < kRunsThatAllGetOne || place % kStride == 0;
+  return place < runs_that_all_get_one || place % kStride == 0;
 }
 
 void add_peak(PeakTally& tally, const estate::Vcpus& peak) {
@@ -173,7 +174,8 @@ Sample Sampler::lone_run(std::uint64_t seed, std::uint64_t run, spark::Recording
   if (!outcome.succeeded())
     return sample_of(outcome, case_.facts, rerun_cost(0, seed, run, recordings));
   Sample sample = sample_of(outcome, case_.facts, 0);
-  if (!case_.measures_delay || case_.facts.is_stream || !gets_a_delay(run)) return sample;
+  if (!case_.measures_delay || case_.facts.is_stream || !gets_a_delay(run, case_.facts))
+    return sample;
   if (outcome.nodes.reclaims == 0 && !outcome.met_a_shortage) {
     sample.has_delay = true;
     return sample;

@@ -60,6 +60,8 @@ std::vector<scenario::Case> pool_trials_of(const std::vector<scenario::Case>& po
 
 // The peak of a drought hardly depends on chance, so only the first few runs simulate one.
 constexpr std::int64_t kRunsOfADrought = 5;
+// Pool sizes differ mostly in their idle hours, which vary little from one horizon to the next.
+constexpr std::int64_t kRunsOfAPoolTrial = 12;
 
 // The account's quotas are lifted, since the question is how large they must be.
 scenario::Case in_a_drought(scenario::Case estate) {
@@ -186,10 +188,9 @@ StudyResult Sweep::operator()(Runs runs, const sim::Execution& execution,
                             std::tuple(&droughts_, &result.droughts, Pairing())};
   std::vector<CaseGroup> groups;
   for (const auto& [cases, results, pairing] : parts) {
-    const bool is_aside = cases != &policies_ && cases != &today_ && cases != &resized_;
-    const std::int64_t end = cases == &droughts_ ? kRunsOfADrought
-                             : is_aside          ? runs_aside_
-                                                 : runs.end();
+    const std::int64_t end = cases == &droughts_      ? kRunsOfADrought
+                             : cases == &pool_trials_ ? kRunsOfAPoolTrial
+                                                      : runs.end();
     std::ranges::move(
         groups_of(*cases, pairing, {runs.seed, runs.first, std::min(runs.count, end - runs.first)}),
         std::back_inserter(groups));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <limits>
 #include <vector>
 
 #include "scenarios/study/study.hpp"
@@ -18,9 +17,6 @@ class Sweep {
   // Only a plan with growth simulates anything here.
   explicit Sweep(const scenario::Study& study, Scope scope = Scope::kRuns,
                  const sim::Execution& execution = {});
-
-  // Only so many of the runs then ask about growth, pools, quotas and the bill.
-  void limit_runs_aside(std::int64_t runs) { runs_aside_ = runs; }
 
   // Lets runs share their work, as far as that leaves every interval and verdict sound.
   void share_work(const sim::Execution& execution);
@@ -45,7 +41,6 @@ class Sweep {
   std::vector<scenario::Case> pool_trials_;
   std::vector<scenario::Case> as_billed_;
   StudyResult before_any_run_;
-  std::int64_t runs_aside_ = std::numeric_limits<std::int64_t>::max();
 };
 
 }  // namespace spotsim::tools

@@ -58,7 +58,7 @@ TEST(Optimize, ItsAnswerBeatsAGridAndHoldsOnANewSeed) {
   EXPECT_LT(again.mean(kRiskAdjustedCost),
             1.02 * recommend(grid).value().policy().mean(kRiskAdjustedCost));
   EXPECT_FALSE(optimum.result(*optimum.best).facts.changes_code);
-  EXPECT_TRUE(optimum.confirmed.policies.back().facts.changes_code);
+  EXPECT_TRUE(optimum.with_checkpoints.value().with.result.facts.changes_code);
 }
 
 TEST(Optimize, TellsUndecidedFromImpossible) {
