@@ -62,7 +62,7 @@ void SparkCluster::terminate(Shutdown shutdown) {
   if (state_ == State::kRunning) {
     spark().stop();
     run_.time_account().add(TimeAccount::kWaiting, world_.now() - clock_.own(world_.now()));
-    world_.forget(this);
+    world_.roster().remove(place_);
     world_.agenda().cancel(delivery_);
     for (const sim::Ticket ticket : restarts_) world_.agenda().cancel(ticket);
     restarts_.clear();
@@ -114,6 +114,10 @@ double SparkCluster::share_across_zones() const {
 }
 
 spark::Playback& SparkCluster::spark() {
+  if (place_.is_resting()) {
+    world_.roster().wake(place_);
+    advance(world_.now());
+  }
   const Millis now = clock_.own(world_.now());
   sim::assert_law(application_.now() <= now, "no event reaches Spark in its past");
   return application_.at(now);
@@ -130,6 +134,11 @@ bool SparkCluster::depends_on_others() const {
 Millis SparkCluster::next_time() {
   return world_.agenda().is_pending(delivery_) ? kNever
                                                : clock_.world(application_.live().next_time());
+}
+
+Millis SparkCluster::next_work() {
+  const bool is_needed = is_a_tenant() || depends_on_others() || !application_.events().empty();
+  return is_needed ? 0 : application_.next_work();
 }
 
 void SparkCluster::advance(Millis until, bool includes_last_timers) {
@@ -218,7 +227,7 @@ void SparkCluster::on_started() {
   clock_ = {};
   run_.time_account().add(TimeAccount::kStarting, started_ - requested_);
 
-  world_.watch(this);
+  world_.roster().add(place_);
   application_.start(started_, work_key_ / "driver"_name / index_, run_.committed(),
                      world_.recorders().spark,
                      has_siblings_ ? nullptr : world_.recorders().recordings);

@@ -9,6 +9,7 @@
 #include "models/job/outcome.hpp"
 #include "models/job/paced_clock.hpp"
 #include "models/job/pods.hpp"
+#include "models/job/roster.hpp"
 #include "models/job/sharing/tenant.hpp"
 #include "models/spark/playback.hpp"
 
@@ -36,6 +37,8 @@ class SparkCluster final : public fleet::ClusterListener {
   // Runs Spark. The driver's events are put on the world's agenda.
   void advance(Millis until, bool includes_last_timers = false);
   Millis next_time();
+  // Unless it is called upon, advancing it to any earlier time does nothing.
+  Millis next_work();
   // Nothing can reach Spark before this time any more.
   Millis advanced_to() const { return advanced_to_; }
   bool is_a_tenant() const { return tenant_.has_value(); }
@@ -112,6 +115,7 @@ class SparkCluster final : public fleet::ClusterListener {
   std::optional<Tenant> tenant_;
   Containers containers_;
 
+  Roster::Place place_{this};
   State state_ = State::kOff;
   bool on_demand_ = false;
   sim::Key random_key_;

@@ -1,6 +1,7 @@
 #include "models/job/world.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "models/job/auditor.hpp"
 #include "models/job/sharing/all_purpose_cluster.hpp"
@@ -15,6 +16,8 @@ using namespace sim::literals;
 // What one application does reaches a tenant at most so much too late. Kubernetes itself takes
 // about as long to try a pending pod again, or to consolidate a node.
 constexpr Millis kLongestLead = 15 * kSecond;
+// So few clusters are advanced sooner than they are put to rest and woken.
+constexpr std::size_t kMostClustersKeptAwake = 12;
 
 World::World(const Model& model)
     : model_(model), cloud_(model.cloud, agenda_), spare_runs_(model.jobs.size()) {
@@ -64,6 +67,7 @@ void World::begin(std::uint64_t seed, std::uint64_t run, Millis horizon, Listene
   if (recorders.recordings != nullptr) recorders.recordings->begin_run(seed, work_);
   stopped_ = false;
   agenda_.reset();
+  roster_.forget_old_alarms();
   const Millis time_of_day = model_.time_of_day.value_or((random_key_ / "hour"_name).below(kDay));
   cloud_.reset({random_key_ / "market"_name, time_of_day, horizon}, recorders.nodes);
   for (fleet::Pool& pool : pools_) pool.reset(random_key_);
@@ -108,11 +112,15 @@ void World::run() {
 
 // Nothing can reach a cluster before the next rare event, so it runs that far without a pause.
 void World::advance_clusters() {
-  if (clusters_.size() > 1 && !shared_.empty() && !agenda_.is_pending(pause_) &&
-      std::ranges::any_of(clusters_, &SparkCluster::is_a_tenant))
+  const auto is_a_tenant = [](const Roster::Place* place) { return place->cluster->is_a_tenant(); };
+  if (roster_.size() > 1 && !shared_.empty() && !agenda_.is_pending(pause_) &&
+      std::ranges::any_of(roster_.awake(), is_a_tenant))
     pause_ = agenda_.at<&World::pause>(now() + kLongestLead, this);
   in_step_.clear();
-  for (SparkCluster* const cluster : clusters_) {
+  const Millis next_event = agenda_.next_time();
+  roster_.wake_until(next_event);
+  for (const Roster::Place* const place : roster_.awake()) {
+    SparkCluster* const cluster = place->cluster;
     if (cluster->depends_on_others()) {
       in_step_.push_back(cluster);
     } else {
@@ -120,6 +128,8 @@ void World::advance_clusters() {
     }
   }
   if (!in_step_.empty()) advance_in_step();
+  if (roster_.size() > kMostClustersKeptAwake)
+    roster_.rest_beyond(next_event, std::mem_fn(&SparkCluster::next_work));
 }
 
 // Clusters that can affect each other advance in order of time.

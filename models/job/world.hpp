@@ -8,6 +8,7 @@
 #include "models/fleet/pool.hpp"
 #include "models/job/job_spec.hpp"
 #include "models/job/outcome.hpp"
+#include "models/job/roster.hpp"
 #include "models/job/sharing/shared_nodes.hpp"
 
 namespace spotsim::job {
@@ -58,8 +59,7 @@ class World {
   sim::Key work_key() const { return sim::Key(seed_) / work_; }
   double size_score(sim::Name job, std::uint64_t occurrence) const;  // It is standard normal.
   const Recorders& recorders() const { return recorders_; }
-  void watch(SparkCluster* cluster) { clusters_.push_back(cluster); }
-  void forget(SparkCluster* cluster) { std::erase(clusters_, cluster); }
+  Roster& roster() { return roster_; }
   void on_finished(JobRun& run) { finished_.push_back(&run); }
 
  private:
@@ -77,7 +77,7 @@ class World {
   std::vector<std::unique_ptr<JobRun>> runs_;
   std::vector<std::vector<JobRun*>> spare_runs_;  // The index is the job.
   std::vector<JobRun*> finished_;
-  std::vector<SparkCluster*> clusters_;  // Spark is running on these.
+  Roster roster_;
   std::vector<SparkCluster*> in_step_;
   std::uint64_t seed_ = 0;
   std::uint64_t run_ = 0;

@@ -38,6 +38,13 @@ const Counters& Playback::counters() {
   return is_replaying_ ? recordings_->counters[static_cast<std::size_t>(place)] : live_.counters();
 }
 
+Millis Playback::next_work() const {
+  if (!is_replaying_) return live_.next_time();
+  const Step& step = recordings_->steps[step_];
+  return step.next_without_call != kNoStep ? recordings_->steps[step.next_without_call].time
+                                           : step.quiet_until;
+}
+
 Application& Playback::live() {
   if (is_replaying_) catch_up();
   recordings_ = nullptr;

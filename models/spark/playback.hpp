@@ -23,6 +23,8 @@ class Playback {
   void advance(Millis until) {
     recordings_ == nullptr ? live_.advance(until) : advance_recorded(until);
   }
+  // Advancing it to any earlier time does nothing.
+  Millis next_work() const;
   // Gives access to what no recording holds. From then on, the application is simulated in full.
   Application& live();
 

@@ -174,7 +174,8 @@ Setup setup_of(const description::Job& job) {
   phrases[Setup::kDecommissioning] = decommissioning_phrase(cluster);
   phrases[Setup::kCheckpoints] =
       job.rules.checkpoint.any() ? "checkpoints in the job's code" : "no checkpoints";
-  if (cluster.labels_the_driver) phrases[Setup::kDriverPlace] = "a node label for the driver";
+  if (cluster.labels_the_driver)
+    phrases[Setup::kDriverPlace] = "a node label that keeps the driver off spot";
   if (cluster.shuffles_to_workers) phrases[Setup::kShufflePlace] = "Enhanced Flexibility Mode";
   setup.lacks = lacks_of(job);
   if (const auto& pods = cluster.pods) {

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <dtl/dtl.hpp>
+#include <ranges>
 #include <span>
+#include <unordered_map>
 
 #include "scenarios/formats/diagnostics.hpp"
 
@@ -19,16 +21,64 @@ Words lines_with_ends(const std::string& text) {
   return lines;
 }
 
-// Returns each line of either text, after a space, a minus or a plus.
-Words marked_lines(const std::string& before, const std::string& after) {
-  dtl::Diff<std::string> diff(lines_with_ends(before), lines_with_ends(after));
-  diff.compose();
-  Words lines = mapped(diff.getSes().getSequence(), [](const auto& line) {
-    return (line.second.type == dtl::SES_ADD      ? "+"
-            : line.second.type == dtl::SES_DELETE ? "-"
-                                                  : " ") +
-           line.first;
-  });
+using Places = std::pair<std::size_t, std::size_t>;  // A line has one in each text.
+
+// Finds the longest run of lines that both texts have exactly once, and in the same order.
+std::vector<Places> anchors_in(const Words& before, const Words& after) {
+  struct Seen {
+    int before = 0;
+    int after = 0;
+    std::size_t place_after = 0;
+  };
+  std::unordered_map<std::string_view, Seen> seen;
+  for (const std::string& line : before) ++seen[line].before;
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    Seen& each = seen[after[i]];
+    ++each.after;
+    each.place_after = i;
+  }
+  // Each pile has the anchors that end a run of its length, as in patience sorting.
+  std::vector<std::vector<Places>> piles;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    const Seen& each = seen[before[i]];
+    if (each.before != 1 || each.after != 1) continue;
+    auto pile = std::ranges::lower_bound(piles, each.place_after, {},
+                                         [](const auto& some) { return some.back().second; });
+    if (pile == piles.end()) pile = piles.emplace(pile);
+    pile->emplace_back(i, each.place_after);
+  }
+  std::vector<Places> anchors = {{before.size(), after.size()}};
+  for (const std::vector<Places>& pile : std::views::reverse(piles)) {
+    anchors.push_back(
+        *std::prev(std::ranges::lower_bound(pile, anchors.back().first, {}, &Places::first)));
+  }
+  std::ranges::reverse(anchors);
+  return anchors;
+}
+
+// Returns each line of either text, after a space, a minus or a plus. dtl marks unchanged lines as
+// changed once there are thousands of edits, so it is given only what lies between two anchors.
+Words marked_lines(const std::string& old_text, const std::string& new_text) {
+  const Words before = lines_with_ends(old_text);
+  const Words after = lines_with_ends(new_text);
+  const auto part_of = [](const Words& text, std::size_t from, std::size_t until) {
+    const auto part = std::span(text).subspan(from, until - from);
+    return Words(part.begin(), part.end());
+  };
+  Words lines;
+  Places from;
+  for (const auto& [in_before, in_after] : anchors_in(before, after)) {
+    dtl::Diff<std::string> diff(part_of(before, from.first, in_before),
+                                part_of(after, from.second, in_after));
+    diff.compose();
+    for (const auto& [line, edit] : diff.getSes().getSequence())
+      lines.push_back((edit.type == dtl::SES_ADD      ? "+"
+                       : edit.type == dtl::SES_DELETE ? "-"
+                                                      : " ") +
+                      line);
+    if (in_before < before.size()) lines.push_back(" " + before[in_before]);
+    from = {in_before + 1, in_after + 1};
+  }
   for (auto run = lines.begin(); run != lines.end();) {
     const auto end =
         std::find_if(run + 1, lines.end(), [](const std::string& line) { return line[0] == ' '; });

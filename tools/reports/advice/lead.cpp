@@ -178,7 +178,11 @@ void add_money_of_a_year(const Advice& advice, Lead& lead) {
   const YearlyBill bill(advice);
   const double saving = bill.round(bill.expected_saving());
   const std::string amount = fmt::format("about {} a year", bill.text(std::abs(saving)));
-  lead.more.push_back(effect_on_the_bill(saving, bill.today, amount));
+  // A portfolio's table has no room for the bill itself.
+  lead.more.push_back(effect_on_the_bill(saving, bill.today, amount) +
+                      (advice.today().jobs.empty()
+                           ? ""
+                           : " Today's bill is " + bill.text(bill.today) + " a year."));
   lead.risks.push_back(range_text(advice, saving));
   Words sentences;
   const double avoided = bill.avoided_penalties();

@@ -264,11 +264,13 @@ std::string length_text(const scenario::Facts& facts, int runs) {
 std::string harm_of_reclaims(const PolicyResult& policy, const Outlook& outlook, bool is_slight) {
   const JobResult* const job = policy.jobs.empty() ? nullptr : &policy.jobs[outlook.job_at_risk];
   const scenario::Facts& facts = job != nullptr ? job->facts : policy.facts;
-  const std::string whose = policy.jobs.size() < 2 ? ""
-                            : is_slight            ? " of any job"
-                                                   : " of " + in_quotes(job->name);
-  if (is_slight ? has_deadlines(policy) : facts.can_be_late()) return "break the SLA" + whose;
-  return fmt::format("fail over {:g}% of the runs{}", 100 * (1 - facts.target), whose);
+  const std::string which = policy.jobs.size() < 2 ? ""
+                            : is_slight            ? "any job"
+                                                   : in_quotes(job->name);
+  if (is_slight ? has_deadlines(policy) : facts.can_be_late())
+    return "break the SLA" + (which.empty() ? "" : " of " + which);
+  return fmt::format("make {} fail in more than {:g}% of its runs",
+                     which.empty() ? "the job" : which, 100 * (1 - facts.target));
 }
 
 // Today's setup may be on spot too, and then reverting is no cure.
@@ -277,10 +279,10 @@ std::string risk_to_the_sla(const Advice& advice, const Outlook& outlook) {
   const bool is_slight = advice.chance_sla_holds > kGoesWithoutSaying;
   const bool is_at_risk_today =
       advice.changes() && outlook.chance_sla_holds_today <= kGoesWithoutSaying;
-  std::string risk = fmt::format("There is {} chance that reclaims {}{}.",
+  std::string risk = fmt::format("{} is {} chance that reclaims {}.",
+                                 advice.action == Action::kTry ? "After the trial, there" : "There",
                                  chance_with_its_article(1 - advice.chance_sla_holds),
-                                 harm_of_reclaims(advice.policy(), outlook, is_slight),
-                                 advice.action == Action::kTry ? " after the trial" : "");
+                                 harm_of_reclaims(advice.policy(), outlook, is_slight));
   if (is_at_risk_today)
     risk += " Today that chance is " + chance_text(1 - outlook.chance_sla_holds_today) + ".";
   if (is_slight) return risk;

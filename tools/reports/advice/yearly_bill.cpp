@@ -15,7 +15,9 @@ YearlyBill::YearlyBill(const Advice& advice) : currency(advice.today().facts.cur
   const double bill = kMonthsPerYear * monthly_bill(now);
   const double saving = bill - kMonthsPerYear * monthly_bill(then);
   // The bill has four digits, or three if that leaves as many of the saving.
-  const int needed = saving == 0 ? decimals_for(bill, 4) : decimals_for(std::abs(saving), 3);
+  // The savings of single jobs are smaller still.
+  const int needed =
+      saving == 0 || !now.jobs.empty() ? decimals_for(bill, 4) : decimals_for(std::abs(saving), 3);
   decimals = std::min(has_cents(currency) ? 2 : 0,
                       std::clamp(needed, decimals_for(bill, 3), decimals_for(bill, 4)));
   if (decimals == 1) decimals = 0;

@@ -169,10 +169,10 @@ Words setbacks_in(const Explanation& explanation) {
   return lines;
 }
 
-std::string rank_text(std::optional<double> rank, std::string_view worse) {
+std::string rank_text(std::optional<double> rank) {
   if (!rank) return "";
   if (*rank == 1) return " No simulated run went worse.";
-  return fmt::format(" {:g}% of runs {}.", 100 * (1 - *rank), worse);
+  return fmt::format(" {:g}% of runs go better.", 100 * *rank);
 }
 
 Page first_screen(const Explanation& explanation) {
@@ -183,9 +183,7 @@ Page first_screen(const Explanation& explanation) {
                           explanation.scenario, facts.cluster, explanation.explained.policy,
                           explanation.run, explanation.seed)},
       Note{explanation.description},
-      Lead{.text = summary_of(explanation) +
-                   rank_text(explanation.rank,
-                             has_a_time ? "fail or take longer" : "go worse than this one"),
+      Lead{.text = summary_of(explanation) + rank_text(explanation.rank),
            .is_bad_news = explanation.outcome.missed,
            .more = setbacks_in(explanation)},
       stages_chart(explanation),

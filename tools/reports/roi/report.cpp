@@ -31,13 +31,15 @@ Page first_screen(const RoiResult& result) {
   const Advice& advice = *result.advice;
   const Approval approval = approval_for(result);
   Page page = title_of(result.sweep, advice);
-  page.emplace_back(lead_for(result));
+  Lead lead = lead_for(result);
+  lead.risks.insert(lead.risks.end(), result.cautions.begin(), result.cautions.end());
+  page.emplace_back(std::move(lead));
   if (advice.by_condition.size() > 1) page.emplace_back(overview_of(result.sweep, advice).table);
   append(page, advice.changes() && result.sweep.has_calendar() ? approval.job_table()
                                                                : Page{approval.bill_table()});
   Words notes = {basis_of_a_year(advice)};
   for (const Words& more :
-       {main_assumptions(advice), result.cautions,
+       {main_assumptions(advice),
         result.sweep.has_calendar() ? coverage_sentences(result.sweep) : Words()})
     notes.insert(notes.end(), more.begin(), more.end());
   if (result.was_searched) std::erase(notes, kSpeedIsFromABenchmark);  // A caution says so.

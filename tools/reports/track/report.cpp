@@ -13,9 +13,16 @@ std::string days_text(spotsim::Period period) {
   return spotsim::Period{period.from, period.until - 1}.dates();
 }
 
+// An approval counts workers, and a bill cannot tell them from the driver, which is seldom spot.
+double spot_share_of_workers(const TrackedJob& job) {
+  const double nodes = job.latest.nodes;
+  return nodes > 1 ? std::min(1.0, job.latest.spot_share * nodes / (nodes - 1))
+                   : job.latest.spot_share;
+}
+
 bool uses_more_spot_than_approved(const TrackedJob& job) {
-  constexpr double kLeeway = 0.15;  // Fallback and the driver move the share by less than this.
-  return job.approved_spot_share && job.latest.spot_share > *job.approved_spot_share + kLeeway;
+  constexpr double kLeeway = 0.07;  // Less fallback than was expected adds about this much at most.
+  return job.approved_spot_share && spot_share_of_workers(job) > *job.approved_spot_share + kLeeway;
 }
 
 bool departs_from_its_approval(const TrackedJob& job) {
@@ -85,14 +92,15 @@ class Writer {
     Words bolder;
     for (const TrackedJob& job : tracking_.jobs) {
       if (uses_more_spot_than_approved(job))
-        bolder.push_back(fmt::format("{} ({:.0f}%, not {:.0f}%)", job.name,
-                                     100 * job.latest.spot_share,
+        bolder.push_back(fmt::format("{} ({:.0f}% against {:.0f}%)", job.name,
+                                     100 * spot_share_of_workers(job),
                                      100 * job.approved_spot_share.value_or(0)));
     }
     if (!bolder.empty())
-      lead.more.push_back(fmt::format(
-          "More nodes are spot than was approved for {}. The approval does not cover that risk.",
-          some_of(bolder)));
+      lead.more.push_back(
+          fmt::format("You approved fewer spot workers than these jobs now use: {}. The approval "
+                      "does not cover that risk.",
+                      some_of(bolder)));
     if (const auto& most = tracking_.most_reclaims)
       lead.more.push_back(
           fmt::format("These verdicts go by cost alone. You also agreed to revert if the trial has "

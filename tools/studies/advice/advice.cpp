@@ -36,6 +36,20 @@ const PolicyResult* cheapest_below(const Choice& winner, const Choices& choices,
   return cheapest != choices.end() && cost(*cheapest) < cost(winner) ? &cheapest->usual() : nullptr;
 }
 
+// Among those that would save enough, it is the one that misses least.
+const PolicyResult* nearest_miss(const Choices& choices) {
+  const PolicyResult& today = choices.front().usual();
+  const PolicyResult* nearest = nullptr;
+  for (const Choice& choice : choices) {
+    const PolicyResult& each = choice.usual();
+    const Metric misses = each.jobs.empty() ? kSlaMissRate : kMisses;
+    if (cost_of_a_run(each) < (1 - today.facts.min_saving) * cost_of_a_run(today) &&
+        (nearest == nullptr || each.mean(misses) < nearest->mean(misses)))
+      nearest = &each;
+  }
+  return nearest;
+}
+
 Year year_in(const Advice::InCondition& condition, Proof proof) {
   const auto [today, advised, best] = condition;
   const Savings monthly_savings{monthly_bill(*today) - monthly_bill(*advised),
@@ -130,6 +144,9 @@ std::optional<Advice> recommend(const Choices& choices, Proof proof) {
       cost_of_a_run(*advice.runner_up) >
           (1 - today.usual().facts.min_saving) * cost_of_a_run(today.usual()))
     advice.runner_up = nullptr;
+  if (advice.runner_up == nullptr && !advice.changes() &&
+      cheapest_below(winner, on_time, cost_of_a_run) == nullptr)
+    advice.runner_up = nearest_miss(field);
   for (const Choices* const among : std::array<const Choices*, 3>{&field, &on_time, &choices}) {
     if (advice.runner_up == nullptr)
       advice.runner_up = cheapest_below(winner, *among, cost_of_a_run);

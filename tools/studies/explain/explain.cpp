@@ -8,6 +8,19 @@
 #include "tools/studies/runner/sampler.hpp"
 
 namespace spotsim::tools {
+namespace {
+
+double drawbacks_of(const scenario::Case& compiled) {
+  const auto count = [](const scenario::Facts& facts) {
+    return facts.hazards() + std::ssize(facts.setup.errors);
+  };
+  return compiled.has_calendar()
+             ? sum_over(compiled.jobs,
+                        [&](const scenario::JobFacts& job) { return count(job.facts); })
+             : static_cast<double>(count(compiled.facts));
+}
+
+}  // namespace
 
 std::int64_t run_at_rank(const scenario::Case& explained, double rank, Runs runs,
                          const sim::Execution& execution) {
@@ -44,9 +57,9 @@ scenario::Case case_to_explain(const scenario::Study& study,
   std::optional<scenario::Case> safest;
   for (const scenario::Policy& policy : study.policies()) {
     scenario::Case each = compiled(policy);
-    if (each.facts.uses_spot && (!safest || each.facts.hazards() < safest->facts.hazards()))
+    if (each.facts.uses_spot && (!safest || drawbacks_of(each) < drawbacks_of(*safest)))
       safest = std::move(each);
-    if (safest && safest->facts.hazards() == 0) break;
+    if (safest && drawbacks_of(*safest) == 0) break;
   }
   return std::move(safest).value_or(std::move(today));
 }

@@ -153,6 +153,12 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
         "The new cluster has up to {}, and {} {}. That is a big change, so time one real run.",
         counted(room.cores, "core"), logged_cores ? "the log had" : "today's has", grouped(seen)));
   }
+  if (const description::Cluster& cluster = candidate.common_cluster;
+      cluster.autoscales && !now.common_cluster.autoscales &&
+      2 * cluster.workers(description::Cluster::kSmallest).value_or(0) <= now.workers())
+    notes.emplace_back(
+        "The saving needs the cluster to shrink whenever the job has little to do. Watch one real "
+        "run, to see that it does.");
   if (candidate.common_cluster.shuffles_to_workers && !now.common_cluster.shuffles_to_workers)
     notes.emplace_back(
         "All shuffle output now goes to the primary workers. Time one real run, to see that their "

@@ -71,14 +71,16 @@ void play_the_years(const std::vector<Played>& trials, double runs_a_year, Trial
 }
 
 // Gives round numbers across what the trials lose, the highest first. Nobody starts a trial that
-// is more likely to fail than to pass, so the lowest is above the median.
+// is more likely to fail than to pass, so the lowest is above the median. Nor does anyone wait for
+// more reclaims than the report calls probable.
 std::set<double, std::greater<>> limits_for(const std::vector<Played>& trials, int runs) {
   auto counts = mapped(trials, [runs](const Played& each) { return each.reclaims[runs]; });
   std::ranges::sort(counts);
   std::set<double, std::greater<>> limits;
   constexpr std::size_t kSteps = 50;
   constexpr std::size_t kFirstStep = 28;
-  for (std::size_t step = kFirstStep; step <= kSteps; ++step) {
+  constexpr std::size_t kLastStep = 45;
+  for (std::size_t step = kFirstStep; step <= kLastStep; ++step) {
     const double count = counts[(counts.size() - 1) * step / kSteps];
     limits.insert(std::round(rounded_to(count, decimals_for(count, 2))) + 1);
   }
