@@ -172,6 +172,22 @@ TEST(Editor, AnySeriesOfEditsChangesOnlyWhatItNames) {
   }
 }
 
+TEST(Drafts, ThousandsOfEditsMarkNoOtherLine) {
+  constexpr int kJobs = 1500;
+  std::string text;
+  for (int job = 0; job < kJobs; ++job)
+    text += "job" + std::to_string(job) + ":\n  workers: 4\n  kept: 1\n  retries: 0\n";
+  const Scratch scratch;
+  Drafts drafts;
+  Editor& editor = drafts[scratch.write("jobs.yml", text)];
+  for (int job = 0; job < kJobs; ++job) {
+    for (const char* const key : {"workers", "retries"})
+      editor.set({"job" + std::to_string(job), key}, 3);
+  }
+  const Words lines = split(drafts.unified_diff([](std::string_view) { return true; }), '\n');
+  EXPECT_EQ(std::ranges::count(lines, "   kept: 1"), kJobs);
+}
+
 TEST(Drafts, GitAppliesTheDiffWhateverTheLineEndsAndTheName) {
   std::string middle;
   for (int line = 0; line < 9; ++line) middle += "k" + std::to_string(line) + ": 0\r\n";

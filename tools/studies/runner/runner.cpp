@@ -184,6 +184,11 @@ std::vector<PolicyResult> simulate(std::span<const CaseGroup> groups,
   const auto simulate_item = [&](int thread, std::int64_t item) {
     const std::size_t start = starts[item % count];
     const std::int64_t from = first + item / count * stride;
+    // A group that has had its runs must not cost the worker the samplers of another.
+    if (std::ranges::all_of(groups[item % count].members, [from](const CaseGroup::Member& member) {
+          return member.runs.count <= 0 || member.runs.end() <= from;
+        }))
+      return;
     const Worker::Listener tell = [&](std::size_t member, std::int64_t run, auto totals) {
       const std::lock_guard lock(mutex);
       listener(start + member, run, totals);

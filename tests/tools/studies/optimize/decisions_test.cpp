@@ -61,6 +61,19 @@ TEST(Optimize, ItsAnswerBeatsAGridAndHoldsOnANewSeed) {
   EXPECT_TRUE(optimum.with_checkpoints.value().with.result.facts.changes_code);
 }
 
+TEST(Optimize, ProvesOnlyTheWinnerAndClaimsNothingOfTheOthers) {
+  const Lab lab = stormy().with("{market: {uncertainty: 1}, sla: {target: 99%}}");
+  const Optimum optimum = optimum_of(lab);
+  ASSERT_EQ(optimum.finalists.size(), 2);
+  EXPECT_GE(optimum.confirmed.runs(), 1000);
+  EXPECT_EQ(optimum.result(1).verdict(), Verdict::kMeets);
+  EXPECT_LT(optimum.result(1)[kSlaMissRate]->high, 0.01);
+  for (const Aside& each : optimum.outrun) EXPECT_NE(each.result.verdict(), Verdict::kMeets);
+  const Optimum asked = optimum_of(lab, 1000);
+  EXPECT_TRUE(asked.outrun.empty());
+  EXPECT_EQ(asked.confirmed.runs(), 1000);
+}
+
 TEST(Optimize, TellsUndecidedFromImpossible) {
   const auto verdict = [](const Optimum& optimum) {
     return tools::as_text(tools::optimize_report(optimum).page());

@@ -34,6 +34,31 @@ Lab pods(int executors, const std::string& jobs) {
                         executors));
 }
 
+// In a large estate, clusters rest between their events.
+TEST(PrivateClusters, RunAlikeHoweverManyOthersRun) {
+  const auto first_job_among = [](int jobs) {
+    std::string names = "{j0: {}";
+    for (int job = 1; job < jobs; ++job) names += fmt::format(", j{}: {{}}", job);
+    return daily(Lab("[{tasks: 60, task_time: {median: 5min, p95: 9min}, shuffle_write: 1GiB}, "
+                     "{tasks: 9, task_time: 9min}]",
+                     4, 2),
+                 names + "}")
+        .with(
+            "{market: {reclaim_rate: 30%/hour}, policies: [{name: spot, cluster: {aws_attributes: "
+            "{availability: SPOT, first_on_demand: 1}}}, "
+            "{name: mixed, cluster: {aws_attributes: {availability: SPOT, first_on_demand: 3}}}]}")
+        .sweep(12)
+        .policies.back()
+        .jobs.front()
+        .runs;
+  };
+  const tools::Tallies few = first_job_among(2);
+  const tools::Tallies many = first_job_among(40);
+  EXPECT_GT(few.mean(tools::kReclaims), 0);
+  for (const tools::Metric metric : {tools::kDuration, tools::kCost, tools::kReclaims})
+    EXPECT_EQ(few.mean(metric), many.mean(metric));
+}
+
 // Two workers of eight cores are up all day. Each job has an hour of work for both.
 Lab yarn(const std::string& platform, const std::string& jobs) {
   return daily(Lab("[{tasks: 16, task_time: 1h}]", 2, 8), jobs)

@@ -1,0 +1,97 @@
+// Tests that the advice keeps its risks small, and names them.
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/locations.hpp"
+#include "tests/support/program.hpp"
+
+namespace spotsim::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+// The job `marts` costs little, and has an hour and a half to spare.
+constexpr const char* kEstate = R"(
+horizon: {start: 2026-03-01, length: 30d}
+cluster: {node_type_id: r5d.2xlarge, num_workers: 8, aws_attributes: {availability: ON_DEMAND}}
+job: {max_retries: 1}
+jobs:
+  ingest: {schedule: {quartz_cron_expression: "0 0 1 * * ?"}, workload: {takes: 90min}}
+  marts: {after: [ingest], workload: {takes: 2h}, sla: {by: "06:00"}}
+  clicks: {schedule: {every: 6h}, workload: {takes: 40min}, cluster: {num_workers: 30}}
+)";
+
+class Risks : public testing::Test {
+ protected:
+  std::string screen(const std::string& command) const {
+    return scratch.shell("spotsim " + command + " | tr -s '\\n ' ' '").out;
+  }
+  nlohmann::json answer(const std::string& command) const {
+    return nlohmann::json::parse(scratch.shell("spotsim " + command + " --format json").out);
+  }
+
+  Scratch scratch;
+};
+
+TEST_F(Risks, ASmallJobsSlaIsNotSoldForTheSavingsOfOthers) {
+  scratch.write("estate.yaml", kEstate);
+  const nlohmann::json roi = answer("roi estate.yaml --policy spot-fallback --runs 40");
+  EXPECT_LT(roi["outlook"]["chance_sla_holds"], 0.7);
+  EXPECT_EQ(roi["recommendation"]["action"], "try");
+  EXPECT_GT(roi["recommendation"]["chance_sla_holds"], 0.85);
+  EXPECT_THAT(roi["conclusion"].get<std::string>(),
+              AllOf(HasSubstr("break the SLA of 'marts'"), HasSubstr("Today's bill is")));
+}
+
+TEST_F(Risks, APortfolioThatCannotRevertGetsASaferSetup) {
+  // With no retries, today's setup fails `check` in its lane.
+  scratch.write("estate.yaml", kEstate);
+  const nlohmann::json advice = answer(
+      "optimize estate.yaml --runs 40 --set lane=etl --set job.max_retries=0 "
+      "--set 'optimize.vary=[availability, base, retries]'")["recommendation"];
+  EXPECT_EQ(advice["action"], "change");
+  EXPECT_GT(advice["chance_sla_holds"], 0.8);
+}
+
+TEST_F(Risks, ASearchSaysWhatIsSavedWithoutSpot) {
+  const std::string job = "optimize --takes 2h --deadline 3h --node-type m5d.2xlarge --workers 8 ";
+  EXPECT_THAT(screen(job), testing::ContainsRegex("Without spot, you could save .* with .*m6id"));
+  EXPECT_THAT(screen(job + "--set 'optimize.vary=[availability]'"), Not(HasSubstr("Without spot")));
+}
+
+TEST_F(Risks, AGuessedRunTimeKeepsAMarginToItsDeadline) {
+  const auto mean_minutes = [this](const std::string& more) {
+    return answer(
+               "optimize --takes 15min --deadline 32min --node-type m5d.2xlarge --workers 40 "
+               "--set market.uncertainty=0 --set 'optimize.vary=[workers]' --set sla.target=90% " +
+               more)["best"]["duration_s"]["mean"]
+               .get<double>() /
+           60;
+  };
+  EXPECT_LT(mean_minutes(""), 32 / 1.24);
+  EXPECT_GT(mean_minutes("--set optimize.slowdown=100%"), 32 / 1.24);
+}
+
+TEST_F(Risks, AOneOffCostMayNeverBeRecovered) {
+  EXPECT_THAT(screen("roi --runs 400 --set finance.one_off_cost=4000"),
+              AllOf(HasSubstr("never recover the one-off cost"), HasSubstr("in the first year")));
+}
+
+TEST_F(Risks, TheReasonToKeepIsThePolicyThatComesNearest) {
+  EXPECT_THAT(screen("sweep --runs 400 --policy all-spot --policy spot-fallback --set "
+                     "sla.deadline=7h --set sla.penalty=0 --set job.max_retries=0"),
+              AllOf(HasSubstr("Keep what you have"), HasSubstr("(policy spot-fallback)"),
+                    HasSubstr("The times leave out failed runs")));
+}
+
+TEST_F(Risks, ExplainShowsAPolicyThatCouldBeAdvised) {
+  EXPECT_EQ(answer("explain --runs 20")["policy"], "spot-fallback");
+  scratch.write("estate.yaml", kEstate);
+  EXPECT_EQ(answer("explain estate.yaml --runs 2 --set lane=sla")["policy"], "mixed-base");
+}
+
+}  // namespace
+}  // namespace spotsim::test
