@@ -180,7 +180,7 @@ Setup setup_of(const description::Job& job) {
   setup.lacks = lacks_of(job);
   if (const auto& pods = cluster.pods) {
     phrases[Setup::kExecutors] =
-        fmt::format("pods of {}{} and {} with overhead", counted(pods->cores, "core"),
+        fmt::format("pods of {}{} and {}", counted(pods->cores, "core"),
                     pods->requested_cores == pods->cores
                         ? ""
                         : fmt::format(" ({:.3g} requested)", pods->requested_cores),

@@ -129,8 +129,6 @@ void add_what_changes_assume(const Facts& after, const Facts& before, Words& lin
   if (!setup.differs(before.setup, Setup::kNodeTypes)) return;
   if (setup.speed.basis == scenario::Speed::kUnknown)
     add_once(lines, std::string("The new node types are assumed to be as fast as today's."));
-  if (setup.speed.basis == scenario::Speed::kBenchmark)
-    add_once(lines, std::string(kSpeedIsFromABenchmark));
 }
 
 void add_what_jobs_assume(const Advice& advice, Words& lines) {
@@ -251,6 +249,11 @@ Words main_assumptions(const Advice& advice, const std::vector<const PolicyResul
                    add_what_changes_assume(after, before, lines);
                  });
   }
+  const auto has_a_guessed_speed = [&](const PolicyResult* each) {
+    return each != &advice.policy() && each->facts.setup.speed.basis == scenario::Speed::kBenchmark;
+  };
+  if (std::ranges::any_of(in_the_table, has_a_guessed_speed))
+    lines.emplace_back("The speed of other processors is estimated from a public benchmark.");
   add_what_jobs_assume(advice, lines);
   const auto often_fails = [](const PolicyResult* each) {
     constexpr double kNearlyAlways = 0.998;

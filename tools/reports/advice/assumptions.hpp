@@ -7,9 +7,6 @@
 
 namespace spotsim::tools {
 
-constexpr const char* kSpeedIsFromABenchmark =
-    "The speed of the new processors is estimated from a public benchmark, so time one real run.";
-
 // Gives a sentence for each assumption that bears on the advice. `shown` are any other policies
 // whose figures the reader sees.
 Words main_assumptions(const Advice& advice,

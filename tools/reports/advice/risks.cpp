@@ -79,6 +79,28 @@ std::string headroom_text(const PolicyResult& policy, const PolicyResult& today)
       rough_duration(room));
 }
 
+std::string speed_text(const Advice& advice) {
+  std::vector<double> gains;
+  Words types;
+  for_each_job(
+      advice.policy(), advice.today(),
+      [&](const auto& /*job*/, const scenario::Facts& after, const scenario::Facts& before) {
+        const double gain = after.setup.speed.factor / before.setup.speed.factor;
+        if (after.setup.speed.basis != scenario::Speed::kBenchmark || gain == 1) return;
+        gains.push_back(gain);
+        if (!after.setup.hardware.types.empty())
+          add_once(types, after.setup.hardware.types.front());
+      });
+  if (gains.empty()) return "";
+  const double most = std::ranges::max(gains);
+  return fmt::format(
+      "The saving assumes that tasks take {}{} {} time on {}, as in a public benchmark. Time one "
+      "real run, and check that your platform offers {}.",
+      most > std::ranges::min(gains) && most > 1 ? "up to " : "", percent(std::abs(1 - 1 / most)),
+      most > 1 ? "less" : "more", types.size() == 1 ? types.front() : "the new node types",
+      types.size() == 1 ? "that type" : "them");
+}
+
 std::string hdfs_text(const Advice& advice) {
   bool exposes = false;
   std::string cut;
@@ -267,7 +289,7 @@ std::string harm_of_reclaims(const PolicyResult& policy, const Outlook& outlook,
   const std::string which = policy.jobs.size() < 2 ? ""
                             : is_slight            ? "any job"
                                                    : in_quotes(job->name);
-  if (is_slight ? has_deadlines(policy) : facts.can_be_late())
+  if (is_slight || facts.can_be_late())
     return "break the SLA" + (which.empty() ? "" : " of " + which);
   return fmt::format("make {} fail in more than {:g}% of its runs",
                      which.empty() ? "the job" : which, 100 * (1 - facts.target));
@@ -277,8 +299,16 @@ std::string harm_of_reclaims(const PolicyResult& policy, const Outlook& outlook,
 std::string risk_to_the_sla(const Advice& advice, const Outlook& outlook) {
   constexpr double kGoesWithoutSaying = 0.96;
   const bool is_slight = advice.chance_sla_holds > kGoesWithoutSaying;
+  if (is_slight && !has_deadlines(advice.policy()))
+    return "Reclaims are very unlikely to make runs fail regularly.";
   const bool is_at_risk_today =
       advice.changes() && outlook.chance_sla_holds_today <= kGoesWithoutSaying;
+  if (is_at_risk_today &&
+      chance_text(advice.chance_sla_holds) == chance_text(outlook.chance_sla_holds_today))
+    return fmt::format(
+        "Even today, there is {} chance that reclaims {}. The change does not add to it.",
+        chance_with_its_article(1 - advice.chance_sla_holds),
+        harm_of_reclaims(advice.policy(), outlook, is_slight));
   std::string risk = fmt::format("{} is {} chance that reclaims {}.",
                                  advice.action == Action::kTry ? "After the trial, there" : "There",
                                  chance_with_its_article(1 - advice.chance_sla_holds),
@@ -341,13 +371,14 @@ Words risk_sentences(const Advice& advice, LeadStyle style) {
     lines.pop_back();
   if (advice.changes() && advice.by_condition.size() == 1)
     lines.push_back(headroom_text(policy, today));
+  lines.push_back(speed_text(advice));
   lines.push_back(memory_text(advice));
   lines.push_back(hdfs_text(advice));
   if (advice.changes() && !advice.outlook && policy.facts.uses_spot &&
       policy.facts.uncertainty > 0 && advice.by_condition.size() == 1)
     lines.emplace_back(
-        "If reclaims are more frequent than assumed, this costs more. For a budget, use `spotsim "
-        "roi`.");
+        "This holds only at the assumed reclaim rate. Run `spotsim roi` first: it may advise a "
+        "trial.");
   lines.push_back(errors_text(advice));
   std::erase(lines, "");
   return lines;
@@ -373,12 +404,12 @@ Words trial_sentences(const Advice& advice) {
       most == 0 ? "any node is"
                 : fmt::format("more than {} {}", counted(most, "node"), most == 1 ? "is" : "are")));
   const std::string chance = chance_with_its_article(trial.chance_of_going_back);
-  lines.push_back(
-      expected >= 1 && expected <= most
-          ? fmt::format(
-                "You will probably see about {}. There is {} chance that you have to revert.",
-                counted(rounded_to(expected, decimals_for(expected, 2)), "reclaim"), chance)
-          : fmt::format("There is {} chance that you have to revert.", chance));
+  lines.push_back(expected >= 1 && expected <= most
+                      ? fmt::format("Expect about {}. The change still pays up to that limit. "
+                                    "There is {} chance that you revert.",
+                                    grouped(rounded_to(expected, decimals_for(expected, 2))),
+                                    chance)
+                      : fmt::format("There is {} chance that you revert.", chance));
   return lines;
 }
 

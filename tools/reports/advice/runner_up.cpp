@@ -29,10 +29,8 @@ std::string doubt_about(const PolicyResult& policy) {
   if (!policy.jobs.empty()) return "it may miss the SLA. To be sure, try more --runs";
   const double allowed = (1 - policy.facts.target) * static_cast<double>(policy.tallies.runs());
   return fmt::format(
-      "{} runs are then late or fail, which is {} the SLA's limit of {}. To be sure, {}",
-      misses_of(policy),
-      static_cast<double>(policy.tallies.misses()) > allowed ? "just over" : "too near",
-      grouped(std::floor(allowed + 1e-6)), more_runs_for(policy));
+      "then {} runs are late or fail. The SLA allows {}, so it is too close to call: {}",
+      misses_of(policy), grouped(std::floor(allowed + 1e-6)), more_runs_for(policy));
 }
 
 // Completes the opening, which says how much cheaper the other policy is.
@@ -146,9 +144,10 @@ Lead reason_to_keep(const Advice& advice, LeadStyle style) {
       lead.text = "Keep what you have for now. More runs may show that a cheaper setup is safe.";
     } else if (style.names_the_policy) {
       if (!was_tried) lead.text = "Keep what you have for now.";
-      lead.more.front() +=
-          fmt::format(" `spotsim {}` may still find a saving with other sizes or types.",
-                      style.is_yearly ? "roi --optimize" : "optimize");
+      lead.more.front() += fmt::format(
+          " `spotsim {}` {}.", style.is_yearly ? "roi --optimize" : "optimize",
+          advice.today().jobs.size() > 1 ? "chooses for each job, and may still move some of them"
+                                         : "may still find a saving with other sizes or types");
     }
   } else if (!style.names_the_policy) {
     lead.more = {"No change that the search tried saves enough to be worthwhile."};

@@ -122,12 +122,8 @@ Words edits_in(const std::string& diff) {
         !removed.insert(std::string(trimmed(edit.substr(1, edit.find(':'))))).second)
       return {};
   }
-  // Where room is short, the new value of a key matters more than its old one.
-  const auto parents = parents_in(split(diff, '\n'));
-  if (with_parents(edits, parents).size() > kMostEditsOnAScreen)
-    erase_matched(edits, "-",
-                  [](const std::string& edit) { return edit.substr(1, edit.find(':')); });
-  edits = with_parents(edits, parents);
+  edits = with_parents(edits, parents_in(split(diff, '\n')));
+  if (edits.size() > kMostEditsOnAScreen) return {};
 
   std::size_t indent = std::string::npos;
   for (const std::string& edit : edits) indent = std::min(indent, edit.find_first_not_of(' ', 1));

@@ -139,7 +139,6 @@ Page first_screen(const Optimum& optimum) {
   page.emplace_back(std::move(with_cautions));
   Words notes = {basis_of_a_year(advice)};
   std::ranges::move(main_assumptions(advice), std::back_inserter(notes));
-  std::erase(notes, kSpeedIsFromABenchmark);  // A caution says so, with its figure.
   if (result.has_calendar()) {
     const Approval approval = approval_of(result, advice, lead);
     append(page, advice.changes() ? approval.job_table() : Page{approval.bill_table()});

@@ -156,15 +156,19 @@ class Screen {
     const double today = total([](const Proposal& each) { return each.current.cost; });
     const bool is_one = resized_ == 1;
     Words sentences = {fmt::format(
-        "Resize {}. That cuts {} cost by {}, or about {} {}.",
+        "Resize {}. That cuts {} by {}, or about {} {}.",
         profile_.jobs.size() == 1 ? "the job"
         : resized_ == std::ssize(profile_.jobs)
             ? (resized_ == 2 ? "both jobs" : "all " + counted(resized_, "job"))
             : fmt::format("{} of the {} jobs", grouped(resized_), grouped(profile_.jobs.size())),
-        is_one ? "its" : "their", whole_percent(share_of(saving, today)), amount(saving),
+        is_one ? "its cost"
+        : resized_ == std::ssize(profile_.jobs)
+            ? "their cost"
+            : fmt::format("the cost of those {}", grouped(resized_)),
+        whole_percent(share_of(saving, today)), amount(saving),
         is_yearly_ ? "a year"
         : is_one   ? "a run"
-                   : "each time they all run")};
+                   : "for one run of each")};
     const std::string low = amount(total([](auto& each) { return each.likely_saving.first; }));
     const std::string high = amount(total([](auto& each) { return each.likely_saving.second; }));
     sentences.push_back(fmt::format(

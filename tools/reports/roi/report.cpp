@@ -42,7 +42,6 @@ Page first_screen(const RoiResult& result) {
        {main_assumptions(advice),
         result.sweep.has_calendar() ? coverage_sentences(result.sweep) : Words()})
     notes.insert(notes.end(), more.begin(), more.end());
-  if (result.was_searched) std::erase(notes, kSpeedIsFromABenchmark);  // A caution says so.
   NextSteps next{{"--out roi.html or roi.xlsx to sign", "--details for the rest"}};
   if (!result.was_searched)
     next.commands.insert(next.commands.begin() + 1, "--optimize for other sizes");

@@ -92,15 +92,13 @@ class Writer {
     Words bolder;
     for (const TrackedJob& job : tracking_.jobs) {
       if (uses_more_spot_than_approved(job))
-        bolder.push_back(fmt::format("{} ({:.0f}% against {:.0f}%)", job.name,
+        bolder.push_back(fmt::format("{} ({:.0f}% of its workers, approved {:.0f}%)", job.name,
                                      100 * spot_share_of_workers(job),
                                      100 * job.approved_spot_share.value_or(0)));
     }
     if (!bolder.empty())
       lead.more.push_back(
-          fmt::format("You approved fewer spot workers than these jobs now use: {}. The approval "
-                      "does not cover that risk.",
-                      some_of(bolder)));
+          fmt::format("These jobs use more spot than you approved: {}.", some_of(bolder)));
     if (const auto& most = tracking_.most_reclaims)
       lead.more.push_back(
           fmt::format("These verdicts go by cost alone. You also agreed to revert if the trial has "

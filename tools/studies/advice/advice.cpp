@@ -43,7 +43,8 @@ const PolicyResult* nearest_miss(const Choices& choices) {
   for (const Choice& choice : choices) {
     const PolicyResult& each = choice.usual();
     const Metric misses = each.jobs.empty() ? kSlaMissRate : kMisses;
-    if (cost_of_a_run(each) < (1 - today.facts.min_saving) * cost_of_a_run(today) &&
+    if (!each.facts.is_a_what_if &&
+        cost_of_a_run(each) < (1 - today.facts.min_saving) * cost_of_a_run(today) &&
         (nearest == nullptr || each.mean(misses) < nearest->mean(misses)))
       nearest = &each;
   }
@@ -146,7 +147,7 @@ std::optional<Advice> recommend(const Choices& choices, Proof proof) {
     advice.runner_up = nullptr;
   if (advice.runner_up == nullptr && !advice.changes() &&
       cheapest_below(winner, on_time, cost_of_a_run) == nullptr)
-    advice.runner_up = nearest_miss(field);
+    advice.runner_up = nearest_miss(nearest_miss(field) != nullptr ? field : choices);
   for (const Choices* const among : std::array<const Choices*, 3>{&field, &on_time, &choices}) {
     if (advice.runner_up == nullptr)
       advice.runner_up = cheapest_below(winner, *among, cost_of_a_run);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "scenarios/clouds/catalog.hpp"
 #include "scenarios/compile/setup.hpp"
@@ -164,14 +165,6 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
         "All shuffle output now goes to the primary workers. Time one real run, to see that their "
         "disks keep up.");
   const scenario::Setup setup = scenario::setup_of(candidate);
-  if (const double gain = setup.speed.factor / scenario::setup_of(now).speed.factor;
-      setup.speed.basis == scenario::Speed::kBenchmark && gain != 1) {
-    notes.push_back(
-        fmt::format("The saving assumes that tasks take {} {} time on {}, as in a public "
-                    "benchmark. Time one real run, and check that your platform offers that type.",
-                    percent(std::abs(1 - 1 / gain)), gain > 1 ? "less" : "more",
-                    candidate.clusters.front().task_types().front()));
-  }
   if (candidate.lane == description::Lane::kNone && (candidate.deadline || candidate.due_by) &&
       has_on_demand_workers(now) && !has_on_demand_workers(candidate))
     notes.emplace_back(
@@ -204,6 +197,39 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
         "real run for failed tasks.");
   }
   return notes;
+}
+
+Words cautions_for_each_job(const scenario::Study& study, const scenario::Policy& policy,
+                            const std::vector<Words>& more_by_job) {
+  constexpr std::size_t kMostCautions = 6;
+  constexpr std::size_t kMostJobsNamed = 4;
+  std::map<std::string, Words> jobs_by_caution;
+  for (const scenario::Study::Job& job : study.jobs()) {
+    const description::Job now = study.describe(job, study.policies()[study.baseline()]);
+    const description::Job after = study.describe(job, policy);
+    if (now.is_serverless() || scenario::setup_of(after).phrases == scenario::setup_of(now).phrases)
+      continue;
+    for (const Words& some : {cautions_about(after, now, job.layers.logged_cores()),
+                              more_by_job[&job - study.jobs().data()]}) {
+      for (const std::string& caution : some) jobs_by_caution[caution].push_back(job.name);
+    }
+  }
+  Words cautions;
+  for (auto& [caution, jobs] : jobs_by_caution) {
+    if (const std::size_t all = jobs.size(); all > kMostJobsNamed) {
+      jobs.resize(kMostJobsNamed);
+      jobs.back() = fmt::format("{} more jobs", all - kMostJobsNamed + 1);
+    }
+    cautions.push_back(fmt::format("For {}, {}{}", listed(jobs), lower_case(caution.substr(0, 1)),
+                                   caution.substr(1)));
+  }
+  if (const std::size_t all = cautions.size(); all > kMostCautions) {
+    cautions.resize(kMostCautions - 1);
+    cautions.push_back(
+        fmt::format("There are {} more such cautions, so time one real run of each changed job.",
+                    all - cautions.size()));
+  }
+  return cautions;
 }
 
 }  // namespace spotsim::tools

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "scenarios/compile/room.hpp"
 #include "scenarios/description/job.hpp"
@@ -21,5 +22,8 @@ std::optional<std::string> lack_of_disk(const description::Job& candidate,
 // Says what its figures do not show, such as a size far from the one that was seen.
 Words cautions_about(const description::Job& candidate, const description::Job& now,
                      std::optional<int> logged_cores);
+// Jobs that have the same caution share a sentence.
+Words cautions_for_each_job(const scenario::Study& study, const scenario::Policy& policy,
+                            const std::vector<Words>& more_by_job);
 
 }  // namespace spotsim::tools

@@ -54,7 +54,7 @@ Effort effort_for(const Confirmation& confirmation, const scenario::Facts& facts
 
 Race::Budget budget_for_a_rough_market(const Effort& effort, double target) {
   const std::int64_t runs = std::min(effort.runs.most, runs_for(4, target, 200, 2000));
-  return {.full = runs, .most = runs, .in_all = 12 * runs};
+  return {.first = 24, .full = runs, .most = runs, .in_all = 12 * runs, .slack_at_first = 0};
 }
 
 }  // namespace spotsim::tools

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -94,8 +93,10 @@ class EstateSearch {
     return menus_[job].label_of(static_cast<Menu::Option>(choices[job]));
   }
 
-  Words edges_at(const Picks& choices, std::size_t job) const {
-    return menus_[job].edges_at(static_cast<Menu::Option>(choices[job]));
+  std::vector<Words> edges_at(const Picks& choices) const {
+    return mapped(menus_, [&](const Menu& menu) {
+      return menu.edges_at(static_cast<Menu::Option>(choices[&menu - menus_.data()]));
+    });
   }
 
   // Gives the levers that the user named, and that no job can move.
@@ -340,39 +341,6 @@ class EstateSearch {
   Words passed_over_;
 };
 
-// Jobs that have the same caution share a sentence.
-Words cautions_for_each_job(const scenario::Study& study, const EstateSearch& search,
-                            const Picks& choices) {
-  const Policy policy = search.policy_for(choices);
-  constexpr std::size_t kMostCautions = 3;
-  std::map<std::string, Words> jobs_by_caution;
-  for (const scenario::Study::Job& job : study.jobs()) {
-    const description::Job now = study.describe(job, study.policies()[study.baseline()]);
-    const description::Job after = study.describe(job, policy);
-    if (now.is_serverless() || scenario::setup_of(after).phrases == scenario::setup_of(now).phrases)
-      continue;
-    for (const std::string& caution : cautions_about(after, now, job.layers.logged_cores()))
-      jobs_by_caution[caution].push_back(job.name);
-    for (const std::string& edge : search.edges_at(choices, &job - study.jobs().data()))
-      jobs_by_caution[edge].push_back(job.name);
-  }
-  Words cautions;
-  for (const auto& [caution, jobs] : jobs_by_caution) {
-    cautions.push_back(fmt::format("{}{}: {}", jobs.front(),
-                                   jobs.size() > 2    ? fmt::format(" and {} more", jobs.size() - 1)
-                                   : jobs.size() == 2 ? " and " + jobs.back()
-                                                      : "",
-                                   caution));
-  }
-  if (const std::size_t all = cautions.size(); all > kMostCautions) {
-    cautions.resize(kMostCautions - 1);
-    cautions.push_back(
-        fmt::format("There are {} more such cautions, so time one real run of each changed job.",
-                    all - cautions.size()));
-  }
-  return cautions;
-}
-
 // Gives the choices that it has confirmed and advised on.
 Picks choose_and_advise(const scenario::Study& study, EstateSearch& search, Runs runs,
                         const sim::Execution& execution, Optimum& optimum) {
@@ -439,7 +407,9 @@ void choose_for_each_job(const scenario::Study& study, Runs runs, const sim::Exe
     confirmed.as_billed = compare(std::vector{study.compile_as_billed()}, optimum.confirming_runs,
                                   {execution.threads, execution.stop});
   if (optimum.advice->changes()) {
-    if (!choices.empty()) optimum.cautions = cautions_for_each_job(study, search, choices);
+    if (!choices.empty())
+      optimum.cautions =
+          cautions_for_each_job(study, search.policy_for(choices), search.edges_at(choices));
     return;
   }
   if (!optimum.best || std::ranges::all_of(choices, [](int option) { return option == 0; })) return;

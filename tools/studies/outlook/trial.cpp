@@ -79,7 +79,7 @@ std::set<double, std::greater<>> limits_for(const std::vector<Played>& trials, i
   std::set<double, std::greater<>> limits;
   constexpr std::size_t kSteps = 50;
   constexpr std::size_t kFirstStep = 28;
-  constexpr std::size_t kLastStep = 45;
+  constexpr std::size_t kLastStep = 46;
   for (std::size_t step = kFirstStep; step <= kLastStep; ++step) {
     const double count = counts[(counts.size() - 1) * step / kSteps];
     limits.insert(std::round(rounded_to(count, decimals_for(count, 2))) + 1);

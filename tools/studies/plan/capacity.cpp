@@ -13,6 +13,18 @@ const PolicyResult* drought_at(const StudyResult& result, std::size_t index) {
   return is_simulated ? &result.droughts[index] : nullptr;
 }
 
+// Reclaims make runs overlap that do not in a drought from the start. If spot runs out just then,
+// all of its peak falls back, so the drought's peaks are scaled up to that.
+double with_a_late_drought(const sim::Tally& peak, const PolicyResult& drought,
+                           const PolicyResult& policy) {
+  const auto lacks_fallback = [](const JobResult& job) { return job.facts.setup.lacks_fallback; };
+  const auto most = static_cast<double>(drought.peak.on_demand.most);
+  const double needed =
+      std::ranges::any_of(policy.jobs, lacks_fallback) ? 0 : quota_to_ask_for(policy.peak.spot);
+  return most > 0 && needed > most ? std::ceil(static_cast<double>(peak.most) * needed / most)
+                                   : static_cast<double>(peak.most);
+}
+
 }  // namespace
 
 double quota_to_ask_for(const sim::Tally& peak) {
@@ -25,13 +37,18 @@ double Outfit::spot_vcpus() const {
 double Outfit::on_demand_vcpus() const { return quota_to_ask_for(policy.peak.on_demand); }
 
 double Outfit::on_demand_vcpus_in_a_drought() const {
-  const double drought = in_a_drought != nullptr ? in_a_drought->peak.on_demand.most : 0;
+  const double drought = in_a_drought != nullptr ? with_a_late_drought(in_a_drought->peak.on_demand,
+                                                                       *in_a_drought, policy)
+                                                 : 0;
   return std::max(
       {on_demand_vcpus(), drought, earlier ? earlier->on_demand_vcpus_in_a_drought() : 0});
 }
 
 double Outfit::quota(std::size_t index) const {
-  const double drought = in_a_drought != nullptr ? in_a_drought->peak_by_quota[index].most : 0;
+  const double drought =
+      in_a_drought != nullptr
+          ? with_a_late_drought(in_a_drought->peak_by_quota[index], *in_a_drought, policy)
+          : 0;
   return std::max({quota_to_ask_for(policy.peak_by_quota[index]), drought,
                    earlier ? earlier->quota(index) : 0});
 }

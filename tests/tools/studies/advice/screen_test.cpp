@@ -48,10 +48,9 @@ policies:
 
 TEST_F(Screen, SaysWhatTheRangeAllowsForAndWhatATrialShouldSee) {
   EXPECT_THAT(in_one_line("roi --runs 400"),
-              testing::AllOf(
-                  HasSubstr("depending on reclaims and prices"),
-                  testing::ContainsRegex("during it. You will probably see about [0-9]+ reclaims"),
-                  HasSubstr("Saving after penalties")));
+              testing::AllOf(HasSubstr("depending on reclaims and prices"),
+                             testing::ContainsRegex("during it. Expect about [0-9]+"),
+                             HasSubstr("Saving after penalties")));
 }
 
 TEST_F(Screen, NamesTheCheaperPolicyThatOnlyLacksProof) {
@@ -210,8 +209,8 @@ TEST_F(Screen, NoTrialIsMoreLikelyToFailThanToPass) {
       "roi --takes 3h --deadline 5h --node-type i3.2xlarge --workers 12 --runs 8000 "
       "--policy mixed-base --set job.max_retries=1");
   EXPECT_THAT(screen,
-              testing::AllOf(HasSubstr("chance that you have to revert"),
-                             Not(testing::ContainsRegex("[5-9][05]% chance that you have"))));
+              testing::AllOf(HasSubstr("chance that you revert"),
+                             Not(testing::ContainsRegex("[5-9][05]% chance that you revert"))));
 }
 
 TEST_F(Screen, APortfolioNamesTheJobsThatGetSlower) {
