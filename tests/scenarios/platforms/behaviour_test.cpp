@@ -37,12 +37,12 @@ TEST(Databricks, IgnoresJustTheseFields) {
   };
   const std::string of_a_bundle = "permissions lifecycle id url modified_status";
   EXPECT_EQ(ignored("job"),
-            "description email_notifications webhook_notifications notification_settings health "
+            "description email_notifications webhook_notifications notification_settings "
             "format git_source run_as edit_mode deployment access_control_list permissions "
             "budget_policy_id usage_policy_id environments idempotency_token parent_path lifecycle "
             "id url modified_status");
   EXPECT_EQ(ignored("task"),
-            "description email_notifications webhook_notifications notification_settings health");
+            "description email_notifications webhook_notifications notification_settings");
   EXPECT_EQ(ignored("cluster"),
             "cluster_log_conf ssh_public_keys data_security_mode single_user_name "
             "enable_local_disk_encryption workload_type kind use_ml_runtime clone_from " +

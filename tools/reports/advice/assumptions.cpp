@@ -308,12 +308,9 @@ void add_assumptions(Sheet& sheet, const StudyResult& result) {
   sheet.add();
   sheet.add_notes(
       markets_and_slas(mapped(result.policies, [](const auto& policy) { return &policy.facts; })));
-  sheet.add_notes(
-      {fmt::format("To reproduce this, give spotsim {} the same inputs, with --seed {} {}.",
-                   release(), result.seed,
-                   result.policies.front().facts.runs_with_the_same_work > 1
-                       ? "and no --runs"
-                       : fmt::format("--runs {}", result.runs()))});
+  sheet.add_notes({fmt::format(
+      "To reproduce this, give spotsim {} the same inputs and options. The seed is {}.", release(),
+      result.seed)});
 }
 
 }  // namespace spotsim::tools

@@ -262,7 +262,13 @@ std::string errors_text(const Advice& advice) {
                        const scenario::Facts& before) {
     for (const auto& [rule, message] : before.setup.errors) {
       const std::string which = job.empty() ? "" : " in " + in_quotes(job);
-      if (after.setup.errors.contains(rule)) {
+      const std::string name = job.empty() ? "the job" : in_quotes(job);
+      if (rule == "no-retries") {
+        sentences.push_back(
+            after.setup.errors.contains(rule)
+                ? fmt::format("Give {} some retries: its lane requires them.", name)
+                : fmt::format("The change gives {} retries, which its lane requires.", name));
+      } else if (after.setup.errors.contains(rule)) {
         sentences.push_back(fmt::format("An error remains{}: {}.", which, message));
       } else if (rule == "spot-driver") {
         sentences.push_back(
@@ -283,19 +289,21 @@ std::string length_text(const scenario::Facts& facts, int runs) {
   return hours >= 48 ? counted(std::round(hours / 24), "day") : duration_text(3600 * hours);
 }
 
-std::string harm_of_reclaims(const PolicyResult& policy, const Outlook& outlook, bool is_slight) {
+// Names the job that is most at risk, if it is asked to and there are several.
+std::string harm_of_reclaims(const PolicyResult& policy, const Outlook& outlook,
+                             bool names_the_job) {
   const JobResult* const job = policy.jobs.empty() ? nullptr : &policy.jobs[outlook.job_at_risk];
   const scenario::Facts& facts = job != nullptr ? job->facts : policy.facts;
   const std::string which = policy.jobs.size() < 2 ? ""
-                            : is_slight            ? "any job"
-                                                   : in_quotes(job->name);
-  if (is_slight || facts.can_be_late())
+                            : names_the_job        ? in_quotes(job->name)
+                                                   : "a job";
+  if (names_the_job ? facts.can_be_late() : has_deadlines(policy))
     return "break the SLA" + (which.empty() ? "" : " of " + which);
   return fmt::format("make {} fail in more than {:g}% of its runs",
                      which.empty() ? "the job" : which, 100 * (1 - facts.target));
 }
 
-// Today's setup may be on spot too, and then reverting is no cure.
+// Today's setup may be on spot too. Reverting is then no cure, and the risk may be another job's.
 std::string risk_to_the_sla(const Advice& advice, const Outlook& outlook) {
   constexpr double kGoesWithoutSaying = 0.96;
   const bool is_slight = advice.chance_sla_holds > kGoesWithoutSaying;
@@ -303,21 +311,17 @@ std::string risk_to_the_sla(const Advice& advice, const Outlook& outlook) {
     return "Reclaims are very unlikely to make runs fail regularly.";
   const bool is_at_risk_today =
       advice.changes() && outlook.chance_sla_holds_today <= kGoesWithoutSaying;
-  if (is_at_risk_today &&
-      chance_text(advice.chance_sla_holds) == chance_text(outlook.chance_sla_holds_today))
-    return fmt::format(
-        "Even today, there is {} chance that reclaims {}. The change does not add to it.",
-        chance_with_its_article(1 - advice.chance_sla_holds),
-        harm_of_reclaims(advice.policy(), outlook, is_slight));
-  std::string risk = fmt::format("{} is {} chance that reclaims {}.",
-                                 advice.action == Action::kTry ? "After the trial, there" : "There",
-                                 chance_with_its_article(1 - advice.chance_sla_holds),
-                                 harm_of_reclaims(advice.policy(), outlook, is_slight));
-  if (is_at_risk_today)
-    risk += " Today that chance is " + chance_text(1 - outlook.chance_sla_holds_today) + ".";
-  if (is_slight) return risk;
-  if (!advice.changes()) risk += " That takes a higher reclaim rate than is assumed.";
-  if (advice.changes() && !is_at_risk_today) risk += " If so, revert.";
+  const std::string chance =
+      fmt::format("{} chance that {} {}", chance_with_its_article(1 - advice.chance_sla_holds),
+                  is_slight ? "reclaims" : "your reclaim rate is high enough to",
+                  harm_of_reclaims(advice.policy(), outlook, !is_slight && !is_at_risk_today));
+  const std::string today = chance_text(1 - outlook.chance_sla_holds_today);
+  if (is_at_risk_today && today == chance_text(1 - advice.chance_sla_holds))
+    return fmt::format("Even today, there is {}. The change does not add to it.", chance);
+  std::string risk = fmt::format(
+      "{} is {}.", advice.action == Action::kTry ? "After the trial, there" : "There", chance);
+  if (is_at_risk_today) risk += " With today's setup, that chance is " + today + ".";
+  if (advice.changes() && !is_at_risk_today && !is_slight) risk += " If so, revert.";
   constexpr double kWorthPricing = 0.85;
   if (advice.chance_sla_holds < kWorthPricing)
     risk += " To price a safer setup, run `spotsim optimize --set optimize.confidence=95%`.";
@@ -405,10 +409,10 @@ Words trial_sentences(const Advice& advice) {
                 : fmt::format("more than {} {}", counted(most, "node"), most == 1 ? "is" : "are")));
   const std::string chance = chance_with_its_article(trial.chance_of_going_back);
   lines.push_back(expected >= 1 && expected <= most
-                      ? fmt::format("Expect about {}. The change still pays up to that limit. "
-                                    "There is {} chance that you revert.",
+                      ? fmt::format("Expect about {0}. Even with {2}, you should save money. There "
+                                    "is {1} chance that you revert.",
                                     grouped(rounded_to(expected, decimals_for(expected, 2))),
-                                    chance)
+                                    chance, grouped(most))
                       : fmt::format("There is {} chance that you revert.", chance));
   return lines;
 }

@@ -146,8 +146,10 @@ Lead reason_to_keep(const Advice& advice, LeadStyle style) {
       if (!was_tried) lead.text = "Keep what you have for now.";
       lead.more.front() += fmt::format(
           " `spotsim {}` {}.", style.is_yearly ? "roi --optimize" : "optimize",
-          advice.today().jobs.size() > 1 ? "chooses for each job, and may still move some of them"
-                                         : "may still find a saving with other sizes or types");
+          advice.runner_up->facts.spot_driver && !competes(*advice.runner_up, advice.today())
+              ? "looks for a way to keep the driver off spot"
+          : advice.today().jobs.size() > 1 ? "chooses for each job, and may still move some of them"
+                                           : "may still find a saving with other sizes or types");
     }
   } else if (!style.names_the_policy) {
     lead.more = {"No change that the search tried saves enough to be worthwhile."};

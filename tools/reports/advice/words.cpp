@@ -123,7 +123,10 @@ std::string remark_on(const PolicyResult& policy, const PolicyResult& today, con
   const auto over = std::ranges::find_if(policy.jobs, is_over_its_sla);
   if (policy.verdict() == Verdict::kMisses || over != policy.jobs.end()) {
     if (fills_disks(policy)) return "disks fill up";
-    return over == policy.jobs.end() ? "breaks the SLA" : over->name + " misses its SLA";
+    return over == policy.jobs.end()
+               ? "breaks the SLA"
+               : over->name + (over->verdict() == Verdict::kUndecided ? " likely" : "") +
+                     " misses its SLA";
   }
   if (policy.facts.is_a_what_if) return "a what-if";
   if (policy.mean(kSlaMissRate) > 1 - policy.facts.target + 1e-12) return kLikelyBreaks;

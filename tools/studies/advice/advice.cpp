@@ -43,7 +43,7 @@ const PolicyResult* nearest_miss(const Choices& choices) {
   for (const Choice& choice : choices) {
     const PolicyResult& each = choice.usual();
     const Metric misses = each.jobs.empty() ? kSlaMissRate : kMisses;
-    if (!each.facts.is_a_what_if &&
+    if (!each.facts.is_a_what_if && !each.facts.changes_code &&
         cost_of_a_run(each) < (1 - today.facts.min_saving) * cost_of_a_run(today) &&
         (nearest == nullptr || each.mean(misses) < nearest->mean(misses)))
       nearest = &each;
@@ -129,7 +129,9 @@ std::optional<Advice> recommend(const Choices& choices, Proof proof) {
   // A cheaper choice that meets the SLA needs explaining more than one that misses it.
   Choices on_time = choices;
   std::erase_if(on_time, [&](const Choice& each) {
-    return &each.usual() != &today.usual() && each.usual().verdict() == Verdict::kMisses;
+    return &each.usual() != &today.usual() &&
+           (each.usual().verdict() == Verdict::kMisses ||
+            (each.usual().facts.changes_code && !competes(each.usual(), today.usual())));
   });
   Choices fit = on_time;
   std::erase_if(fit, [&](const Choice& each) {

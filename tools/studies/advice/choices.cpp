@@ -28,8 +28,9 @@ Contender contender_of(const Choice& choice, const Choice& today, Proof proof) {
   contender.runs = std::max(1.0, contender.runs);
   contender.is_shown_to_miss =
       choice.by_condition.size() == 1 && choice.usual().verdict() == Verdict::kMisses;
-  contender.is_shown_to_meet =
-      choice.by_condition.size() == 1 && choice.usual().verdict() == Verdict::kMeets;
+  // The jobs of a portfolio run too seldom for proof, so none is asked of them.
+  contender.is_shown_to_meet = choice.by_condition.size() == 1 &&
+                               (choice.usual().verdict() == Verdict::kMeets || facts.jobs > 0);
   contender.hazards = facts.changes_code ? 1 : 0;
   if (times_a_year(facts) > 0)
     contender.one_off_cost =

@@ -49,7 +49,8 @@ Effort effort_for(const Confirmation& confirmation, const scenario::Facts& facts
   return {{.full = full, .most = most, .in_all = 60 * full + 5 * most},
           safe,
           confirmation.score,
-          keeps_a_margin};
+          keeps_a_margin,
+          /*is_thorough=*/true};
 }
 
 Race::Budget budget_for_a_rough_market(const Effort& effort, double target) {

@@ -32,6 +32,7 @@ struct Effort {
   double safe_miss_rate = 0;  // A leader misses no more often.
   double score = 0;           // The search runs in the market of this score.
   bool tries_rough_markets = false;
+  bool is_thorough = false;  // It tries every way to buy at every size again, around its leader.
 };
 
 // Looks for the cheapest setup that would be confirmed. If the market is not known, one at the

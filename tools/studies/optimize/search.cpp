@@ -38,6 +38,11 @@ Search::Search(const Space& space, Gate& gate, const scenario::Case& as_given,
     bool grew = false;
     for (const Entrant* const each : promising())
       grew = enter(space_.neighbours(each->point)) || grew;
+    // On quicker nodes, more workers may make all spot safe, and neither step pays alone.
+    const Entrant* const best = leader();
+    if (!grew && effort_.is_thorough && best != nullptr && !best->point.empty() &&
+        best->point[scenario::kTypes] > 0)
+      grew = enter(space_.purchases_and_sizes(best->point));
     return grew;
   };
   for (int round = 0;

@@ -80,7 +80,6 @@ Words Space::idle_levers() const {
   return {idle.begin(), idle.end()};
 }
 
-// Each way to buy is tried at each size.
 std::vector<Space::Point> Space::starts() const {
   Point start(settings_.size());
   std::vector<Point> points = {start};
@@ -88,9 +87,15 @@ std::vector<Space::Point> Space::starts() const {
     if (levers()[row].is_on_at_the_start) start[row] = last_of(row);
   }
   if (!given_.offered.fallback && last_of(kFallbackDelay) > 0) start[kFallbackDelay] = 1;
-  for (start[kPurchase] = 0; start[kPurchase] <= last_of(kPurchase); ++start[kPurchase]) {
-    for (start[kWorkers] = 0; start[kWorkers] <= last_of(kWorkers); ++start[kWorkers])
-      points.push_back(start);
+  std::ranges::move(purchases_and_sizes(start), std::back_inserter(points));
+  return points;
+}
+
+std::vector<Space::Point> Space::purchases_and_sizes(Point point) const {
+  std::vector<Point> points;
+  for (point[kPurchase] = 0; point[kPurchase] <= last_of(kPurchase); ++point[kPurchase]) {
+    for (point[kWorkers] = 0; point[kWorkers] <= last_of(kWorkers); ++point[kWorkers])
+      points.push_back(point);
   }
   return points;
 }

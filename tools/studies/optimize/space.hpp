@@ -27,6 +27,8 @@ class Space {
 
   std::vector<Point> starts() const;
   // Each of these differs in one dimension.
+  // Gives each way to buy at each size, with the point's other settings.
+  std::vector<Point> purchases_and_sizes(Point point) const;
   std::vector<Point> neighbours(const Point& point) const;
   description::Change change_at(const Point& point) const;
   // Gives the point with only the levers that size the cluster.

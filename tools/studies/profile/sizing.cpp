@@ -132,7 +132,9 @@ Proposal Sizer::propose(const sim::Execution& execution) {
     ruled_out.emplace_back(lever);
     return propose(execution);
   }
-  if (-likely.first > cash_of_a_run(results[0]) - cash_of_a_run(results[1])) return proposal;
+  if (!was_asked_for_memory_ &&
+      -likely.first > cash_of_a_run(results[0]) - cash_of_a_run(results[1]))
+    return proposal;
   proposed_ = best->policy;
   const scenario::Facts& after = cases[1].facts;
   return {

@@ -75,6 +75,27 @@ TEST_F(Risks, AGuessedRunTimeKeepsAMarginToItsDeadline) {
   EXPECT_GT(mean_minutes("--set optimize.slowdown=100%"), 32 / 1.24);
 }
 
+TEST_F(Risks, ASearchFindsWhatTakesNewNodesMoreOfThemAndAllSpot) {
+  scratch.write("job.yaml",
+                "{cluster: {node_type_id: m5d.xlarge, num_workers: 4}, workload: {takes: 40min}, "
+                "sla: {deadline: 56min}, market: {uncertainty: 0, preset: volatile}}");
+  for (const char* const seed : {"1", "2"})
+    EXPECT_LT(answer(std::string("optimize job.yaml --seed ") + seed)["best"]["cost"]["mean"],
+              0.85);
+}
+
+TEST_F(Risks, APortfolioDoesNotPayMuchMoreForLackOfProof) {
+  scratch.write("estate.yaml", R"(
+cluster: {node_type_id: m5d.2xlarge, num_workers: 6}
+sla: {deadline: 3h}
+jobs:
+  ingest: {schedule: {quartz_cron_expression: "0 0 2 * * ?"}, workload: {takes: 1h}}
+  ml: {schedule: {quartz_cron_expression: "0 0 5 * * ?"}, workload: {takes: 2h}}
+)");
+  EXPECT_THAT(answer("plan estate.yaml")["recommendation"]["policy"].get<std::string>(),
+              testing::AnyOf("mixed-base", "spot-fallback"));
+}
+
 TEST_F(Risks, AOneOffCostMayNeverBeRecovered) {
   EXPECT_THAT(screen("roi --runs 400 --set finance.one_off_cost=4000"),
               AllOf(HasSubstr("never recover the one-off cost"), HasSubstr("in the first year")));

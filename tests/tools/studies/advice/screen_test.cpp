@@ -152,8 +152,8 @@ TEST_F(Screen, APortfolioHasTheCautionsOfItsJobs) {
                                        "target: 50%}, optimize: {vary: [workers], workers: [16]}}")
                                  .text());
   EXPECT_THAT(in_one_line("optimize jobs.json --runs 20"),
-              testing::AllOf(HasSubstr("a: The new cluster has up to"),
-                             HasSubstr("a: The search tried no more workers than 16")));
+              testing::AllOf(HasSubstr("For a, the new cluster has up to"),
+                             HasSubstr("For a, the search tried no more workers than 16")));
   EXPECT_THAT(
       scratch.shell("spotsim optimize jobs.json --runs 20 --set optimize.vary=[workers,pool]").err,
       HasSubstr("no job has another setting to try for pool"));
