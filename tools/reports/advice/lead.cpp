@@ -240,9 +240,14 @@ std::string saving_without_spot_text(const Advice& advice) {
                          spot_share(advice.today().tallies) + kLeastShareWorthTelling;
   if (!adds_spot || saving < kLeastShareWorthTelling * advice.expected_cash_saving()) return "";
   const std::string amount = rough_money(saving, advice.today().facts.currency);
-  return plain ? fmt::format("Without spot, you could save {} a year with {}.", amount,
-                             change_text(changed_phrases(plain->facts, advice.today().facts)))
-               : fmt::format("Without spot, the other changes would save {} a year.", amount);
+  if (!plain) return fmt::format("Without spot, the other changes would save {} a year.", amount);
+  constexpr double kClearlySlower = 0.05;
+  return fmt::format(
+      "Without spot, you could save {} a year with {}.{}", amount,
+      change_text(changed_phrases(plain->facts, advice.today().facts)),
+      plain->added_seconds > kClearlySlower * advice.today().mean(kDuration)
+          ? " Runs would then take " + rough_duration(plain->added_seconds) + " longer."
+          : "");
 }
 
 // One policy for all jobs may be wrong for some.

@@ -22,7 +22,7 @@ std::string causes_of_the_delay(const PolicyResult& policy) {
   double so_far = 0;
   for (const auto& [metric, cause] : {std::pair(kDelayFromRestarts, "restarting"),
                                       std::pair(kDelayFromRework, "redoing lost work"),
-                                      std::pair(kDelayFromIdling, "holding up later stages"),
+                                      std::pair(kDelayFromIdling, "while later stages wait"),
                                       std::pair(kDelayFromWaiting, "waiting for nodes")}) {
     const double before = std::round(so_far / step);
     so_far += policy.mean(metric);
@@ -94,7 +94,7 @@ std::string speed_text(const Advice& advice) {
   if (gains.empty()) return "";
   const double most = std::ranges::max(gains);
   return fmt::format(
-      "The saving assumes that tasks take {}{} {} time on {}, as in a public benchmark. Time one "
+      "These figures assume that tasks take {}{} {} time on {}, as in a public benchmark. Time one "
       "real run, and check that your platform offers {}.",
       most > std::ranges::min(gains) && most > 1 ? "up to " : "", percent(std::abs(1 - 1 / most)),
       most > 1 ? "less" : "more", types.size() == 1 ? types.front() : "the new node types",
@@ -266,8 +266,9 @@ std::string errors_text(const Advice& advice) {
       if (rule == "no-retries") {
         sentences.push_back(
             after.setup.errors.contains(rule)
-                ? fmt::format("Give {} some retries: its lane requires them.", name)
-                : fmt::format("The change gives {} retries, which its lane requires.", name));
+                ? fmt::format(
+                      "Add retries to {}. It has none, so one failed attempt fails its run.", name)
+                : fmt::format("The change adds retries to {}, which has none today.", name));
       } else if (after.setup.errors.contains(rule)) {
         sentences.push_back(fmt::format("An error remains{}: {}.", which, message));
       } else if (rule == "spot-driver") {
@@ -318,10 +319,20 @@ std::string risk_to_the_sla(const Advice& advice, const Outlook& outlook) {
   const std::string today = chance_text(1 - outlook.chance_sla_holds_today);
   if (is_at_risk_today && today == chance_text(1 - advice.chance_sla_holds))
     return fmt::format("Even today, there is {}. The change does not add to it.", chance);
-  std::string risk = fmt::format(
-      "{} is {}.", advice.action == Action::kTry ? "After the trial, there" : "There", chance);
+  std::string risk =
+      fmt::format("{} is {}.",
+                  advice.action == Action::kTry
+                      ? (is_slight ? "After the trial, there" : "Even if the trial passes, there")
+                      : "There",
+                  chance);
   if (is_at_risk_today) risk += " With today's setup, that chance is " + today + ".";
-  if (advice.changes() && !is_at_risk_today && !is_slight) risk += " If so, revert.";
+  if (advice.changes() && !is_at_risk_today && !is_slight) {
+    const PolicyResult& policy = advice.policy();
+    const double target =
+        policy.jobs.empty() ? policy.facts.target : policy.jobs[outlook.job_at_risk].facts.target;
+    risk += fmt::format(" Revert if more than 1 run in {} is late or fails.",
+                        grouped(1 / std::max(1e-9, 1 - target)));
+  }
   constexpr double kWorthPricing = 0.85;
   if (advice.chance_sla_holds < kWorthPricing)
     risk += " To price a safer setup, run `spotsim optimize --set optimize.confidence=95%`.";
@@ -407,13 +418,15 @@ Words trial_sentences(const Advice& advice) {
       length_text(outlook->facts, trial.runs),
       most == 0 ? "any node is"
                 : fmt::format("more than {} {}", counted(most, "node"), most == 1 ? "is" : "are")));
-  const std::string chance = chance_with_its_article(trial.chance_of_going_back);
-  lines.push_back(expected >= 1 && expected <= most
-                      ? fmt::format("Expect about {0}. Even with {2}, you should save money. There "
-                                    "is {1} chance that you revert.",
-                                    grouped(rounded_to(expected, decimals_for(expected, 2))),
-                                    chance, grouped(most))
-                      : fmt::format("There is {} chance that you revert.", chance));
+  constexpr double kSurprisinglyMore = 4;
+  std::string outlook_text;
+  if (expected >= 1 && expected <= most)
+    outlook_text = fmt::format("Expect about {}. ",
+                               counted(rounded_to(expected, decimals_for(expected, 2)), "reclaim"));
+  if (expected >= 1 && most > kSurprisinglyMore * expected)
+    outlook_text += fmt::format("Even {} should leave a saving. ", grouped(most));
+  lines.push_back(fmt::format("{}There is {} chance that you revert.", outlook_text,
+                              chance_with_its_article(trial.chance_of_going_back)));
   return lines;
 }
 

@@ -17,7 +17,8 @@ std::string error_text(const NewError& error) {
     return fmt::format("it lets the driver{} run on spot, where one reclaim ends the run", job);
   const std::string subject = error.job.empty() ? "the job" : "the job " + in_quotes(error.job);
   if (error.rule == "on-demand-base")
-    return subject + " is marked lane=sla, which requires one worker in six to be on-demand";
+    return subject +
+           " is tagged lane=sla. For such jobs, spotsim keeps one worker in six on-demand";
   return fmt::format("it adds an error to {}: {}", subject, error.message);
 }
 

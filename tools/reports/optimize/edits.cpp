@@ -123,7 +123,6 @@ Words edits_in(const std::string& diff) {
       return {};
   }
   edits = with_parents(edits, parents_in(split(diff, '\n')));
-  if (edits.size() > kMostEditsOnAScreen) return {};
 
   std::size_t indent = std::string::npos;
   for (const std::string& edit : edits) indent = std::min(indent, edit.find_first_not_of(' ', 1));

@@ -73,6 +73,8 @@ Words settings_in(const Optimum& optimum) {
 
 void add_edits(Page& page, const Optimum& optimum) {
   Words edits = optimum.patch ? edits_in(optimum.patch->diff) : Words();
+  // The settings are shorter than a long diff, but they are not in the words of a manifest.
+  if (edits.size() > kMostEditsOnAScreen && !optimum.advice->policy().facts.has_pods) edits.clear();
   Words lines = edits.empty() ? optimum.edits_to_make : edits;
   const char* const other_terms = lines.empty() ? "Settings to change" : "What changes";
   if (lines.empty()) lines = settings_in(optimum);

@@ -91,14 +91,13 @@ class Writer {
           saving.mean() + more < 0 ? "cost" : "saved", amount(std::abs(saving.mean() + more))));
     Words bolder;
     for (const TrackedJob& job : tracking_.jobs) {
-      if (uses_more_spot_than_approved(job))
-        bolder.push_back(fmt::format("{} ({:.0f}% of its workers, approved {:.0f}%)", job.name,
-                                     100 * spot_share_of_workers(job),
-                                     100 * job.approved_spot_share.value_or(0)));
+      if (uses_more_spot_than_approved(job)) bolder.push_back(job.name);
     }
     if (!bolder.empty())
-      lead.more.push_back(
-          fmt::format("These jobs use more spot than you approved: {}.", some_of(bolder)));
+      lead.more.insert(lead.more.begin(),
+                       fmt::format("You approved more on-demand workers for {}. Put them back: "
+                                   "without them, the SLA is at risk.",
+                                   some_of(bolder)));
     if (const auto& most = tracking_.most_reclaims)
       lead.more.push_back(
           fmt::format("These verdicts go by cost alone. You also agreed to revert if the trial has "

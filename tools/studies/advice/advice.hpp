@@ -32,6 +32,7 @@ struct Advice {
   struct WithoutSpot {
     scenario::Facts facts;
     double yearly_cash_saving = 0;
+    double added_seconds = 0;
   };
 
   // These two are in the first of a grid's conditions. If nothing changes, they are the same.

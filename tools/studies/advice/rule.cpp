@@ -82,7 +82,9 @@ Field eligible(std::span<const Contender> all) {
 Decision decide(std::span<const Contender> all, double min_saving) {
   Field field = eligible(all);
   const bool can_stay = field.front() == 0;
-  const auto is_tried = [&](std::size_t i) { return can_stay && needs_a_trial(all[i]); };
+  // A setup that only lacks retries, or the like, is still a safe one to go back to.
+  const bool can_revert = can_stay || (all[0].breaches == 0 && all[0].hazards == 0);
+  const auto is_tried = [&](std::size_t i) { return can_revert && needs_a_trial(all[i]); };
   keep_least(field, [&](std::size_t i) {
     return all[i].prospect && all[i].prospect->is_too_risky && !is_tried(i) ? 1 : 0;
   });

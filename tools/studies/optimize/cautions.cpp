@@ -165,6 +165,14 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
         "All shuffle output now goes to the primary workers. Time one real run, to see that their "
         "disks keep up.");
   const scenario::Setup setup = scenario::setup_of(candidate);
+  const auto has_its_own_price = [&](const std::string& type) {
+    return now.node_types.contains(type) && scenario::find_in_catalog(type) != nullptr;
+  };
+  if (now.search.varies("node_types") && !now.search.node_types &&
+      std::ranges::any_of(now.clusters.front().task_types(), has_its_own_price))
+    notes.emplace_back(
+        "No other node type was tried, because spotsim knows your price only for today's. To try "
+        "some at list prices, name them in optimize.node_types.");
   if (candidate.lane == description::Lane::kNone && (candidate.deadline || candidate.due_by) &&
       has_on_demand_workers(now) && !has_on_demand_workers(candidate))
     notes.emplace_back(

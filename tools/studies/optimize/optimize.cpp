@@ -173,7 +173,9 @@ class OneJob {
     plain.erase(std::remove_if(plain.begin() + 1, plain.end(), is_exposed), plain.end());
     const Advice advice = *recommend(plain, proof_);
     without_spot_.reset();
-    if (advice.changes()) without_spot_ = {advice.policy().facts, advice.expected_cash_saving()};
+    if (advice.changes())
+      without_spot_ = {advice.policy().facts, advice.expected_cash_saving(),
+                       advice.policy().mean(kDuration) - advice.today().mean(kDuration)};
   }
 
   // Returns true if the full runs bear out what the glance presumed. The other finalists then keep

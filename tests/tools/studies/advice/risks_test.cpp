@@ -46,13 +46,13 @@ TEST_F(Risks, ASmallJobsSlaIsNotSoldForTheSavingsOfOthers) {
               AllOf(HasSubstr("break the SLA of 'marts'"), HasSubstr("Today's bill is")));
 }
 
-TEST_F(Risks, APortfolioThatCannotRevertGetsASaferSetup) {
+TEST_F(Risks, APortfolioThatFailsCheckIsKeptSafeToo) {
   // With no retries, today's setup fails `check` in its lane.
   scratch.write("estate.yaml", kEstate);
   const nlohmann::json advice = answer(
       "optimize estate.yaml --runs 40 --set lane=etl --set job.max_retries=0 "
       "--set 'optimize.vary=[availability, base, retries]'")["recommendation"];
-  EXPECT_EQ(advice["action"], "change");
+  EXPECT_NE(advice["action"], "keep");
   EXPECT_GT(advice["chance_sla_holds"], 0.8);
 }
 

@@ -84,6 +84,7 @@ TEST(Rule, AnUnknownMarketCountsByWhatFollowingTheAdviceEarns) {
   EXPECT_EQ(decision({today, worth(70, -40, 15), worth(72, 20, 26)}), std::pair(2, kTry));
   EXPECT_EQ(decision({today, worth(70, 28, 28.1)}), std::pair(1, kChange));
   EXPECT_EQ(decision({today, worth(70, -40, 1)}), kKeepsToday);
+  EXPECT_EQ(decision({{.cost = 100, .errors = 1}, worth(70, 10, 20)}), std::pair(1, kTry));
   // There is no going back to a setup that breaks its SLA.
   EXPECT_EQ(decision({{.cost = 100, .breaches = 1}, worth(70, 10, 20)}), std::pair(1, kChange));
 }
