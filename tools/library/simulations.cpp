@@ -52,6 +52,15 @@ Words sets_of(const Request& request) {
 
 Study study_of(const Request& request, Call& call, Study::Kind kind = Study::Kind::kEither) {
   if (request.file && request.text) throw InputError("a request has a file or a text, not both");
+  // The answer would be about a built-in example, and look like the user's own.
+  const bool has_only_a_cluster = !request.clusters.empty() && !request.file && !request.text &&
+                                  request.jobs.empty() && request.bills.empty();
+  if (has_only_a_cluster && kind == Study::Kind::kPortfolio)
+    throw InputError("--cluster",
+                     "names no jobs to plan; pass your bundle or your jobs with --jobs");
+  if (has_only_a_cluster && request.history)
+    throw InputError("--history",
+                     "is for the jobs of --jobs; with --cluster, use --takes or --event-log");
   const auto path = [](const std::optional<std::string>& given) {
     return given ? std::optional(under_root(*given)) : std::nullopt;
   };

@@ -28,8 +28,9 @@ Format format_for(const YearlyBill& bill) {
 }
 
 std::string allowance_label(const Advice& advice) {
-  return advice.by_condition.size() > 1 ? "Deduction for the other conditions"
-                                        : "Deduction in case the rate is higher";
+  return advice.by_condition.size() > 1  ? "Deduction for the other conditions"
+         : advice.action == Action::kTry ? "Deduction in case you have to revert"
+                                         : "Deduction in case the rate is higher";
 }
 
 // Writes the bill as formulas of a sheet of inputs, which holds the simulated figures.

@@ -160,9 +160,10 @@ std::string jobs_text(const PolicyResult& policy, const PolicyResult& today) {
           ? (has_deadlines(policy)
                  ? "No simulated run was late or failed."
                  : "No simulated run failed. No job has a deadline, so lateness was not tested.")
-          : fmt::format("Expect {} to {}{}.", share_of_runs_missed(policy),
-                        has_deadlines(policy) ? "be late or fail" : "fail",
-                        &policy == &today ? "" : ", against " + misses_of(today) + " today");
+          : fmt::format(
+                "{} {} to {}{}.", policy.jobs.size() > 1 ? "Over all jobs, expect" : "Expect",
+                share_of_runs_missed(policy), has_deadlines(policy) ? "be late or fail" : "fail",
+                &policy == &today ? "" : ", against " + misses_of(today) + " today");
   if (!over.empty())
     text += fmt::format(
         " The SLA is missed by {}{}.", some_of(over),
@@ -318,7 +319,9 @@ std::string risk_to_the_sla(const Advice& advice, const Outlook& outlook) {
                   harm_of_reclaims(advice.policy(), outlook, !is_slight && !is_at_risk_today));
   const std::string today = chance_text(1 - outlook.chance_sla_holds_today);
   if (is_at_risk_today && today == chance_text(1 - advice.chance_sla_holds))
-    return fmt::format("Even today, there is {}. The change does not add to it.", chance);
+    return fmt::format(
+        "The change adds no risk. Today's spot nodes already bring {} chance of missing an SLA.",
+        chance_with_its_article(1 - advice.chance_sla_holds));
   std::string risk =
       fmt::format("{} is {}.",
                   advice.action == Action::kTry
@@ -424,7 +427,7 @@ Words trial_sentences(const Advice& advice) {
     outlook_text = fmt::format("Expect about {}. ",
                                counted(rounded_to(expected, decimals_for(expected, 2)), "reclaim"));
   if (expected >= 1 && most > kSurprisinglyMore * expected)
-    outlook_text += fmt::format("Even {} should leave a saving. ", grouped(most));
+    outlook_text += "You still save at the limit. ";
   lines.push_back(fmt::format("{}There is {} chance that you revert.", outlook_text,
                               chance_with_its_article(trial.chance_of_going_back)));
   return lines;

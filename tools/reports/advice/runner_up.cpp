@@ -28,10 +28,13 @@ bool is_in_doubt(const PolicyResult& policy, const Advice& advice) {
 
 std::string doubt_about(const PolicyResult& policy) {
   if (!policy.jobs.empty()) return "it may miss the SLA. To be sure, try more --runs";
+  constexpr double kLeavesNoMargin = 0.9;
   const double allowed = (1 - policy.facts.target) * static_cast<double>(policy.tallies.runs());
-  return fmt::format(
-      "then {} runs are late or fail. The SLA allows {}, so it is too close to call: {}",
-      misses_of(policy), grouped(std::floor(allowed + 1e-6)), more_runs_for(policy));
+  return fmt::format("then {} runs are late or fail. The SLA allows {}, {}", misses_of(policy),
+                     grouped(std::floor(allowed + 1e-6)),
+                     static_cast<double>(policy.tallies.misses()) > kLeavesNoMargin * allowed
+                         ? "so there is no margin"
+                         : "so it is too close to call: " + more_runs_for(policy));
 }
 
 // Completes the opening, which says how much cheaper the other policy is.

@@ -56,7 +56,8 @@ Words with_brackets_joined(const Words& edits) {
     if (edit.find_first_not_of("+- {}[],\r") != std::string::npos) {
       joined.push_back(edit.substr(0, edit.find('\r')));
     } else if (!joined.empty() && joined.back().front() == edit.front()) {
-      joined.back() += trimmed(edit.substr(1));
+      const std::string_view marks = trimmed(std::string_view(edit).substr(1));
+      if (!marks.starts_with('{') || joined.back().ends_with('[')) joined.back() += marks;
     }
   }
   return joined;

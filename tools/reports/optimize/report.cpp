@@ -102,7 +102,8 @@ Table before_and_after(const Optimum& optimum) {
   std::ranges::copy(after, table.rows[1].begin());
   if (bill.round(bill.allowance) == 0) return table;
   table.rows[1][0] = "After, at the assumed reclaim rate";
-  table.rows.push_back({"After, allowing for a higher rate",
+  table.rows.push_back({advice.action == Action::kTry ? "After, allowing that you may revert"
+                                                      : "After, allowing for a higher rate",
                         bill.text(bill.today - bill.expected_saving()),
                         bill.text(bill.expected_saving())});
   table.advised_row = table.rows.size() - 1;  // The headline quotes it.

@@ -96,6 +96,14 @@ jobs:
               testing::AnyOf("mixed-base", "spot-fallback"));
 }
 
+TEST_F(Risks, NoAnswerIsAboutAnExampleInPlaceOfTheUsersJob) {
+  scratch.write("job.json", R"({"node_type_id": "m5d.xlarge", "num_workers": 2})");
+  scratch.write("runs.csv", "job_name,start_time,end_time\n");
+  EXPECT_THAT(scratch.shell("spotsim plan --cluster job.json").err, HasSubstr("no jobs to plan"));
+  EXPECT_THAT(scratch.shell("spotsim roi --cluster job.json --history runs.csv").err,
+              HasSubstr("use --takes or --event-log"));
+}
+
 TEST_F(Risks, AOneOffCostMayNeverBeRecovered) {
   EXPECT_THAT(screen("roi --runs 400 --set finance.one_off_cost=4000"),
               AllOf(HasSubstr("never recover the one-off cost"), HasSubstr("in the first year")));

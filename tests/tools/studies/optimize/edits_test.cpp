@@ -35,6 +35,12 @@ TEST(Edits, OfJsonKeepTheirBrackets) {
       ElementsAre(R"(+  "Configurations": [{)", R"(+      "Classification": "yarn-site"}],)"));
 }
 
+TEST(Edits, OfJsonNeverJoinTwoObjects) {
+  EXPECT_THAT(
+      edits_in("@@ -1,0 +1,4 @@\n+  \"InstanceCount\": 2\n+},\n+{\n+  \"Market\": \"SPOT\"\n"),
+      ElementsAre(R"(+  "InstanceCount": 2},)", R"(+  "Market": "SPOT")"));
+}
+
 TEST(Edits, AreNotShownIfTheyCannotBeToldApart) {
   EXPECT_THAT(edits_in(R"(@@ -1,3 +1,3 @@
 -  "InstanceCount": 3,
