@@ -383,10 +383,12 @@ Picks choose_and_advise(const scenario::Study& study, EstateSearch& search, Runs
   return choices;
 }
 
+// An estate that is safer than today needs no second search.
 bool leaves_an_sla_at_risk(const Advice& advice) {
   const auto& outlook = advice.outlook;
-  return outlook && (advice.action == Action::kTry ? outlook->trial->risk
-                                                   : outlook->outright.risk) > kMostRiskToAnSla;
+  return outlook && outlook->chance_sla_holds < outlook->chance_sla_holds_today &&
+         (advice.action == Action::kTry ? outlook->trial->risk : outlook->outright.risk) >
+             kMostRiskToAnSla;
 }
 
 }  // namespace
