@@ -421,14 +421,12 @@ Words trial_sentences(const Advice& advice) {
       length_text(outlook->facts, trial.runs),
       most == 0 ? "any node is"
                 : fmt::format("more than {} {}", counted(most, "node"), most == 1 ? "is" : "are")));
-  constexpr double kSurprisinglyMore = 4;
-  std::string outlook_text;
-  if (expected >= 1 && expected <= most)
-    outlook_text = fmt::format("Expect about {}. ",
-                               counted(rounded_to(expected, decimals_for(expected, 2)), "reclaim"));
-  if (expected >= 1 && most > kSurprisinglyMore * expected)
-    outlook_text += "You still save at the limit. ";
-  lines.push_back(fmt::format("{}There is {} chance that you revert.", outlook_text,
+  const std::string usual =
+      expected >= 1 && expected <= most
+          ? fmt::format("Expect about {}. ",
+                        counted(rounded_to(expected, decimals_for(expected, 2)), "reclaim"))
+          : "";
+  lines.push_back(fmt::format("{}There is {} chance that you revert.", usual,
                               chance_with_its_article(trial.chance_of_going_back)));
   return lines;
 }

@@ -73,8 +73,13 @@ Words settings_in(const Optimum& optimum) {
 
 void add_edits(Page& page, const Optimum& optimum) {
   Words edits = optimum.patch ? edits_in(optimum.patch->diff) : Words();
-  // The settings are shorter than a long diff, but they are not in the words of a manifest.
-  if (edits.size() > kMostEditsOnAScreen && !optimum.advice->policy().facts.has_pods) edits.clear();
+  // The settings are shorter than a long diff, and as good if they are in the file's own words.
+  const auto is_in_the_diff = [&](const scenario::ChangedSetting& each) {
+    return mentions(optimum.patch->diff, each.name.substr(each.name.rfind('.') + 1));
+  };
+  if (edits.size() > kMostEditsOnAScreen &&
+      std::ranges::all_of(optimum.changed_settings, is_in_the_diff))
+    edits.clear();
   Words lines = edits.empty() ? optimum.edits_to_make : edits;
   const char* const other_terms = lines.empty() ? "Settings to change" : "What changes";
   if (lines.empty()) lines = settings_in(optimum);

@@ -22,7 +22,8 @@ double spot_share_of_workers(const TrackedJob& job) {
 
 bool uses_more_spot_than_approved(const TrackedJob& job) {
   constexpr double kLeeway = 0.07;  // Less fallback than was expected adds about this much at most.
-  return job.approved_spot_share && spot_share_of_workers(job) > *job.approved_spot_share + kLeeway;
+  return job.approved_spot_share && job.changes.any() &&
+         spot_share_of_workers(job) > *job.approved_spot_share + kLeeway;
 }
 
 bool departs_from_its_approval(const TrackedJob& job) {
