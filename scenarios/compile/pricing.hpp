@@ -96,7 +96,7 @@ class Pricing {
     const double assumed =
         cluster.disks_are_assumed ? price_of_disks(description::kOtherDisk, cluster.disks) : 0;
     if (assumed > 0) {
-      prices_.add({fmt::format("each node's {:g} GiB of default disks", cluster.disks / kGiB),
+      prices_.add({fmt::format("the {:g} GiB of built-in disks on each node", cluster.disks / kGiB),
                    assumed, "hour", "assumed; see platform.disk_per_node", Price::kEstimated});
     }
     return tariff;

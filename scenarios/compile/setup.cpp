@@ -78,12 +78,13 @@ Setup::Hardware hardware_of(const description::Job& job) {
           pods->memory, cluster.speedup};
 }
 
+// HDFS lives on the workers that a cluster cannot start without: core nodes, or primary workers.
 void add_hdfs(const Cluster& cluster, Setup& setup) {
   for (const NodeGroup& group : cluster.groups) {
-    if (!cluster.has_fleets || !group.awaited || group.hosts_driver) continue;
+    if (!group.awaited || group.hosts_driver) continue;
     const int weight = group.choices.front().weight;
     setup.hdfs_nodes += (group.units + weight - 1) / weight;
-    setup.has_hdfs_on_spot = setup.has_hdfs_on_spot || group.capacity == Capacity::kSpot;
+    setup.has_hdfs_on_spot |= cluster.has_fleets && group.capacity == Capacity::kSpot;
   }
 }
 

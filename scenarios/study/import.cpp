@@ -277,7 +277,8 @@ bills::Bill with_recorded_work(bills::Bill bill, const Inputs& inputs, Library& 
 }
 
 Json imported_portfolio(const Inputs& inputs, const bills::Bill* bill, Library& library,
-                        const StartedJobs& started_among, std::vector<LeftOut>& left_out) {
+                        const StartedJobs& started_among, const TimedJobs& is_timed,
+                        std::vector<LeftOut>& left_out) {
   library.add_spec_paths(*inputs.jobs, inputs.overrides.spec_choice);
   const std::vector<SpecJob> specs =
       read_spec_jobs(*inputs.jobs, inputs.overrides.spec_choice, library.warnings);
@@ -304,7 +305,7 @@ Json imported_portfolio(const Inputs& inputs, const bills::Bill* bill, Library& 
       const JobHistory* const history = history_of(entry.job, histories, specs);
       Json keys =
           job_keys(entry, logs, history != nullptr ? history : history_of(entry.job, billed, specs),
-                   among(started, name), states_a_duration, warnings);
+                   among(started, name), states_a_duration || is_timed(name), warnings);
       if (history != nullptr && !history->durations.empty() && keys["workload"].contains("takes"))
         library.recorded_durations[name] = {mean_of(history->durations), keys["workload"]["takes"]};
       if (keys.contains("pools")) document["pools"].update(keys["pools"]);

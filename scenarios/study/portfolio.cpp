@@ -34,6 +34,13 @@ void drop_nulls(Json& mapping) {
   }
 }
 
+bool gives_work(const Json& keys) {
+  const Json workload = keys.value("workload", Json());
+  return keys.contains("scenario") ||
+         std::ranges::any_of(std::array{"phases", "event_log", "file", "takes", "stream"},
+                             [&](const char* key) { return workload.contains(key); });
+}
+
 bool starts(const Json& job) {
   return job.contains("after") || job.contains("continuous") ||
          job.contains("/schedule/quartz_cron_expression"_json_pointer) ||
@@ -172,6 +179,13 @@ void Study::add_jobs(bool may_leave_out, const Inputs& inputs) {
       left_out_.push_back({job.key(), error.what()});
     }
   }
+  // The portfolio's own file may say all that is needed of a job that --jobs could not give.
+  std::erase_if(left_out_, [this](const LeftOut& each) {
+    if (find_by(jobs_, each.job, &Job::name) == nullptr) return false;
+    library_->warnings.add("{} is taken from the portfolio alone, and not from --jobs: {}",
+                           in_quotes(each.job), each.reason);
+    return true;
+  });
   for (const LeftOut& each : left_out_) {
     (*document_)["jobs"].erase(each.job);
     library_->warnings.add("{} is left out: {}", in_quotes(each.job), each.reason);
@@ -213,10 +227,13 @@ Layer Study::imported(const Inputs& inputs, const Layer& file, const bills::Bill
       });
       return jobs;
     };
-    layer =
-        stacked(checked_layer(imported_portfolio(inputs, bill, *library_, started_among, left_out_),
-                              *inputs.jobs, library_->warnings),
-                file, source_);
+    const auto is_timed = [&](const std::string& job) {
+      return gives_work(*for_one_job(file, job).keys) || gives_work(*file.keys);
+    };
+    layer = stacked(checked_layer(imported_portfolio(inputs, bill, *library_, started_among,
+                                                     is_timed, left_out_),
+                                  *inputs.jobs, library_->warnings),
+                    file, source_);
   }
   if (bill == nullptr) return layer;
   if (!inputs.jobs && layer.keys->value("jobs", Json::object()).empty()) {

@@ -177,10 +177,13 @@ std::optional<Policy> with_checkpoints(const Policy& policy, const description::
 
 // Returns the jobs of `inputs.jobs` as a portfolio's keys, with workloads from the event logs or
 // else from the run history or the bill. A job that has none, or no schedule, is added to
-// `left_out`. `started_among` picks the jobs that a DAG or the portfolio's own file starts.
+// `left_out`. `started_among` picks the jobs that a DAG or the portfolio's own file starts, and
+// `is_timed` says whether that file gives a job's work.
 using StartedJobs = std::function<Words(const Words&)>;
+using TimedJobs = std::function<bool(const std::string&)>;
 Json imported_portfolio(const Inputs& inputs, const bills::Bill* bill, Library& library,
-                        const StartedJobs& started_among, std::vector<LeftOut>& left_out);
+                        const StartedJobs& started_among, const TimedJobs& is_timed,
+                        std::vector<LeftOut>& left_out);
 
 // Says whether the logs with that job name and title are of the spec's job.
 bool is_logged_as(const spec::Job& job, const std::string& name, const std::string& title);

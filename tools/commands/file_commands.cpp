@@ -80,7 +80,7 @@ void write_policy(const Arguments& arguments, const Words& clouds) {
 }
 
 ExitStatus run_check(const Arguments& given) {
-  const Output output(given, {});
+  const Output output(given, {.details = true});
   const std::optional<std::string> policy_file = given.text("write-policy");
   if (policy_file) require_free(*policy_file, given);
   if (given.has("cloud") && !policy_file)
@@ -169,7 +169,7 @@ Command check_command() {
           {"spotsim check job.json", "spotsim check databricks.yml --target prod --lane etl",
            "spotsim check job.json pool.json --cluster-policy policy.json",
            "spotsim check --lane sla --cloud aws --write-policy sla.json"},
-          flags + output_flags({}),
+          flags + output_flags({.details = true}),
           run_check};
 }
 

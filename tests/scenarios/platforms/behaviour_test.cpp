@@ -119,7 +119,7 @@ TEST(Databricks, AssumedDisksAndServerlessPricesSayWhatTheyAre) {
     return found != nullptr ? *found : scenario::Price();
   };
   EXPECT_TRUE(price(on_databricks().with("{platform: {disk_per_node: null}}"),
-                    "each node's 180 GiB of default disks")
+                    "the 180 GiB of built-in disks on each node")
                   .is_estimated());
   const Lab lab =
       on_databricks().with("{platform: {compute: serverless, serverless_dbu_per_core_hour: 1}}");

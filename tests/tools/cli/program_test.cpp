@@ -55,7 +55,8 @@ TEST_F(Program, TablesFitAHundredColumns) {
 }
 
 TEST_F(Program, ASweepLeadsWithItsAdvice) {
-  EXPECT_THAT(out("spotsim sweep job.json"), HasSubstr("(policy 야간).\nThat cuts the bill"));
+  EXPECT_THAT(out("spotsim sweep job.json"),
+              HasSubstr("(policy 야간).\nMoney    This cuts the bill"));
   EXPECT_THAT(out("spotsim sweep job.json --set sla.deadline=1s"), HasSubstr("It misses the SLA"));
   EXPECT_THAT(out("spotsim sweep job.json --runs 2"), HasSubstr("too few to prove"));
 }
@@ -231,9 +232,9 @@ TEST_F(Program, RunsOutOfAGridHasOnlyItsPoints) {
 }
 
 TEST_F(Program, AGridClaimsNoSlaThatItsRunsCannotProve) {
-  EXPECT_THAT(
-      out("spotsim sweep --runs 5 --set 'sweep={market.preset: [calm, volatile]}' | tr '\\n' ' '"),
-      HasSubstr("too few to say whether it meets the SLA"));
+  EXPECT_THAT(out("spotsim sweep --runs 5 --set 'sweep={market.preset: [calm, volatile]}' | tr -s "
+                  "'\\n ' ' '"),
+              HasSubstr("too few to say whether it meets the SLA"));
 }
 
 TEST_F(Program, ADashStandsForAScenarioInThePipe) {

@@ -217,6 +217,7 @@ def check(
     var: Settings | None = None,
     write_policy: Path | None = None,
     cloud: str | None = None,
+    details: bool = False,
     format: str | None = None,
     out: Path | Iterable[Path] | None = None,
 ) -> Result:
@@ -231,6 +232,7 @@ def check(
         var: Set a variable of a bundle, a script or a template.
         write_policy: Write a Databricks cluster policy that enforces `lane`.
         cloud: The cloud for `write_policy`, if no spec shows it: aws, azure or gcp.
+        details: Print all that the first screen leaves out. Files always have it.
         format: What to print: table, json, markdown or csv.
         out: Also write a .json, .md, .html or .csv file.
     """

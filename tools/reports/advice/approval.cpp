@@ -19,18 +19,13 @@ namespace {
 
 constexpr std::size_t kMostJobsOnAPage = 12;
 constexpr std::size_t kMostJobsOnAScreen = 7;
+constexpr const char* kSlaRisk = "Chance of missing its SLA";
 constexpr const char* kRollOut = "Roll-out order, with each job's change in a year";
 
 enum Column { kLabel, kChange, kToday, kAfter, kSaving };
 
 Format format_for(const YearlyBill& bill) {
   return bill.decimals > 0 ? Format::kMoney : Format::kWholeMoney;
-}
-
-std::string allowance_label(const Advice& advice) {
-  return advice.by_condition.size() > 1  ? "Deduction for the other conditions"
-         : advice.action == Action::kTry ? "Deduction in case you have to revert"
-                                         : "Deduction in case the rate is higher";
 }
 
 // Writes the bill as formulas of a sheet of inputs, which holds the simulated figures.
@@ -146,40 +141,55 @@ std::string slowest_runs_text(double added_seconds) {
                      added_seconds > 0 ? "later" : "sooner");
 }
 
+// Gives each job's saving, and then that of the rest. The largest takes up the error of rounding.
+std::vector<double> rounded_savings(const YearlyBill& bill, std::span<const JobChange> changes,
+                                    std::size_t shown, double in_all) {
+  auto savings = mapped(changes.first(shown),
+                        [&](const JobChange& each) { return bill.round(each.cash_saving); });
+  if (shown < changes.size())
+    savings.push_back(bill.round(sum_over(changes.subspan(shown), &JobChange::cash_saving)));
+  const double remainder = in_all - sum_over(savings, std::identity());
+  const double most_error =
+      std::pow(10, -bill.decimals) *
+      (static_cast<double>(bill.lines.size() + 1) + 0.5 * static_cast<double>(shown));
+  if (!savings.empty() && std::abs(remainder) <= most_error)
+    *std::ranges::max_element(savings, {}, [](double each) { return std::abs(each); }) += remainder;
+  return savings;
+}
+
 // The column adds up to the saving, so what the jobs' rows leave over has a row of its own.
 void add_jobs(Sheet& sheet, const Advice& advice, const std::vector<JobChange>& changes,
               std::size_t most, const Term& saving) {
   const YearlyBill bill(advice);
-  const int header = sheet.add_header(
-      {"Job", "Change", title_of_misses(advice), "Slow runs finish", "Saving a year"}, 2);
+  Words titles = {"Job", "Change", title_of_misses(advice), "Slow runs finish", "Saving a year"};
+  if (!advice.course.risk_by_job.empty()) titles.emplace_back(kSlaRisk);
+  const int header = sheet.add_header(titles, 2);
   const std::size_t shown = changes.size() > most + 1 ? most : changes.size();
+  const std::vector<double> savings = rounded_savings(bill, changes, shown, saving.value);
+  int last = header;
   for (const JobChange& change : std::span(changes).first(shown)) {
-    sheet.add({change.job,
-               change_text(change.phrases),
-               {change.added_misses, Format::kDecimal},
-               among_figures(slowest_runs_text(change.added_p95_seconds)),
-               {bill.round(change.cash_saving), format_for(bill)}});
+    last = sheet.add({change.job,
+                      change_text(change.phrases),
+                      {change.added_misses, Format::kDecimal},
+                      among_figures(slowest_runs_text(change.added_p95_seconds)),
+                      {savings[last - header], format_for(bill)}});
+    if (const auto risk = change.chance_it_misses_its_sla)
+      sheet.rows[last].push_back(among_figures(chance_text(*risk)));
   }
-  int last = header + static_cast<int>(shown);
   if (const auto rest = std::span(changes).subspan(shown); !rest.empty()) {
     last = sheet.add({fmt::format("{} more jobs", grouped(rest.size())),
                       {},
                       {sum_over(rest, &JobChange::added_misses), Format::kDecimal},
                       {},
-                      {bill.round(sum_over(rest, &JobChange::cash_saving)), format_for(bill)}});
+                      {savings.back(), format_for(bill)}});
   }
   const Term remainder = last > header ? saving - sheet.sum(header + 1, last, kSaving) : saving;
-  const double rounding_error =
-      std::pow(10, -bill.decimals) *
-      (static_cast<double>(bill.lines.size() + 1) + 0.5 * static_cast<double>(shown));
-  if (bill.round(remainder.value) != 0) {
-    const bool is_rounding = last > header && std::abs(remainder.value) <= rounding_error;
-    last = sheet.add({is_rounding ? "Rounding" : "Other jobs",
-                      is_rounding ? "" : "Their share of commitments and pools",
+  if (bill.round(remainder.value) != 0)
+    last = sheet.add({"Other jobs",
+                      "Their share of commitments and pools",
                       {},
                       {},
                       {remainder, format_for(bill)}});
-  }
   if (last == header) return;
   sheet.add({{bill.round(bill.allowance) != 0 ? "Subtotal" : "In all", Look::kTotal},
              {bill.round(bill.allowance) != 0 ? "At the assumed reclaim rate" : "", Look::kTotal},
@@ -231,7 +241,8 @@ Approval::Approval(const StudyResult& result, const Advice& advice, Lead lead,
   sheet_.add({{title_.text, Look::kTitle}});
   sheet_.add({{lead_.text, Look::kLead}});
   sheet_.add_notes(lead_.more);
-  sheet_.add_notes(lead_.risks);
+  for (const auto& [topic, lines] : lead_.topics)
+    sheet_.add_notes({fmt::format("{}: {}", label_of(topic), fmt::join(lines, " "))});
   first_table_row_ = sheet_.add();
   BillWriter bill(advice, sheet_, inputs_);
   bill.write();
@@ -277,6 +288,8 @@ Page Approval::job_table() const {
   Sheet sheet;
   add_jobs(sheet, advice_, changes, kMostJobsOnAScreen, bill.today - bill.after);
   Table table = std::get<Table>(as_page(sheet, bill.currency).front());
+  // The lead names the jobs that are at risk.
+  if (table.header.back() == kSlaRisk) table.drop_column(table.header.size() - 1);
   const auto add = [&](Words row, double amount) {
     row.resize(table.header.size());
     row.back() = bill.text(amount);

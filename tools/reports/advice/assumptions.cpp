@@ -92,7 +92,7 @@ std::string prices_and_market(const Advice& advice, const std::vector<const Poli
   if (const Outlook* const outlook = advice.own_outlook()) {
     const double per_hazard = 1 / std::max(1e-12, outlook->facts.hazard_per_hour);
     return fmt::format(
-        "{}. It assumes that {}. {} between {} and {}.{}", prices, rate,
+        "{}, and that {}. {} between {} and {}.{}", prices, rate,
         !facts.market_is_measured ? "Your real rate is unknown, but probably"
         : is_new
             ? "That rate comes from your history, which may not cover this type. It is probably"

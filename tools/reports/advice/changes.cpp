@@ -37,7 +37,8 @@ std::vector<JobChange> changes_in(const Advice& advice) {
   std::vector<JobChange> changes;
   std::vector<JobChange> unexplained;
   for (const Move& move : moves_of(policy, today)) {
-    const JobResult& before = today.jobs[move.job - policy.jobs.data()];
+    const std::size_t job = move.job - policy.jobs.data();
+    const JobResult& before = today.jobs[job];
     const double times = times_a_year(policy.facts);
     JobChange change{move.job->name,
                      changed_phrases(move.job->facts, before.facts),
@@ -46,6 +47,8 @@ std::vector<JobChange> changes_in(const Advice& advice) {
                      times * move.added_misses,
                      move.added_p95_seconds};
     change.adds_spot = change.spot_share > spot_share(before.runs);
+    if (const auto& risks = advice.course.risk_by_job; !risks.empty())
+      change.chance_it_misses_its_sla = risks[job];
     if (!change.phrases.empty()) {
       const scenario::Setup& setup = move.job->facts.setup;
       if (const int now = before.facts.setup.most_workers;

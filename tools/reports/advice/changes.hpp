@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,7 @@ struct JobChange {
   double added_misses = 0;
   double added_p95_seconds = 0;
   bool adds_spot = false;
+  std::optional<double> chance_it_misses_its_sla;  // It is known if other markets were simulated.
 };
 
 // They come in the order in which to roll them out: the most saving for the least risk first.

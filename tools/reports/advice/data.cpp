@@ -50,12 +50,15 @@ Json recommendation_json(const std::optional<Advice>& advice, const std::string&
         {"p90", advice->high_cash_saving}}},
       {"yearly_penalties_avoided", {{"mean", mean.penalties}}}};
   json["currency"] = advice->today().facts.currency;
-  for (const JobChange& change : changes_in(*advice))
+  for (const JobChange& change : changes_in(*advice)) {
     json["changes"].push_back(
         {{"job", change.job.empty() ? name : change.job},
          {"what", change_text(change.phrases)},
          {"spot_share", change.spot_share},
          {"yearly_cash_saving", change.job.empty() ? mean.cash : change.cash_saving}});
+    if (const auto risk = change.chance_it_misses_its_sla)
+      json["changes"].back()["chance_sla_holds"] = 1 - *risk;
+  }
   if (advice->own_outlook() != nullptr)
     json.update({{"chance_it_saves_cash", advice->chance_it_pays},
                  {"chance_sla_holds", advice->chance_sla_holds}});

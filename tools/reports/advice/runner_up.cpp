@@ -2,10 +2,12 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
 #include "scenarios/formats/figures.hpp"
 #include "tools/reports/advice/lead.hpp"
 #include "tools/reports/advice/words.hpp"
+#include "tools/studies/plan/plan.hpp"
 #include "tools/studies/runner/budget.hpp"
 
 namespace spotsim::tools {
@@ -17,8 +19,7 @@ std::string error_text(const NewError& error) {
     return fmt::format("it lets the driver{} run on spot, where one reclaim ends the run", job);
   const std::string subject = error.job.empty() ? "the job" : "the job " + in_quotes(error.job);
   if (error.rule == "on-demand-base")
-    return subject +
-           " is tagged lane=sla. For such jobs, spotsim keeps one worker in six on-demand";
+    return fmt::format("{} is in the sla lane, which needs one worker in six on-demand", subject);
   return fmt::format("it adds an error to {}: {}", subject, error.message);
 }
 
@@ -125,6 +126,49 @@ std::string why_it_lost(const PolicyResult& other, const Advice& advice, LeadSty
   return drawback_of(other, advice, name, opening);
 }
 
+const char* search_command(LeadStyle style) {
+  return style.is_yearly ? "`spotsim roi --optimize`" : "`spotsim optimize`";
+}
+
+// A policy for all jobs can fail for the sake of one. A job that holds up a late one is not safe.
+std::string saving_of_the_safe_jobs(const Advice& advice, LeadStyle style) {
+  const PolicyResult& other = *advice.runner_up;
+  const PolicyResult& today = advice.today();
+  std::set<std::size_t> unsafe;
+  for (std::size_t i = 0; i < other.jobs.size(); ++i) {
+    const JobResult& job = other.jobs[i];
+    if (job.facts.setup.errors.size() > today.jobs[i].facts.setup.errors.size()) unsafe.insert(i);
+    if (!is_over_its_sla(job)) continue;
+    unsafe.insert(i);
+    for (const auto& [ancestor, count] : job.landings.on_late_paths) unsafe.insert(ancestor);
+  }
+  Words safe;
+  double saving = 0;
+  for (const Move& move : roll_out(other, today)) {
+    const std::size_t i = move.job - other.jobs.data();
+    if (unsafe.contains(i)) continue;
+    safe.push_back(in_quotes(move.job->name));
+    saving += bill_beyond_commitments(today.jobs[i]) - bill_beyond_commitments(*move.job);
+  }
+  const double to_beat = (1 + kNearTie) * bill_of_a_run(today) - bill_of_a_run(advice.policy());
+  if (unsafe.empty() || saving <= to_beat) return "";
+  return fmt::format("{} only {} could save up to {} a year. Run {} to choose for each job.",
+                     other.facts.uses_spot ? "Using spot for" : "Changing", some_of(safe),
+                     rough_money(times_a_year(today.facts) * saving, today.facts.currency),
+                     search_command(style));
+}
+
+std::string what_a_search_adds(const Advice& advice, LeadStyle style) {
+  if (std::string safe = saving_of_the_safe_jobs(advice, style); !safe.empty()) return safe;
+  const PolicyResult& other = *advice.runner_up;
+  const PolicyResult& today = advice.today();
+  return fmt::format("{} {}.", search_command(style),
+                     other.facts.spot_driver && !competes(other, today)
+                         ? "looks for a way to keep the driver off spot"
+                     : today.jobs.size() > 1 ? "chooses for each job, and may still move some"
+                                             : "may still find a saving with other sizes or types");
+}
+
 }  // namespace
 
 Lead reason_to_keep(const Advice& advice, LeadStyle style) {
@@ -148,12 +192,7 @@ Lead reason_to_keep(const Advice& advice, LeadStyle style) {
       lead.text = "Keep what you have for now. More runs may show that a cheaper setup is safe.";
     } else if (style.names_the_policy) {
       if (!was_tried) lead.text = "Keep what you have for now.";
-      lead.more.front() += fmt::format(
-          " `spotsim {}` {}.", style.is_yearly ? "roi --optimize" : "optimize",
-          advice.runner_up->facts.spot_driver && !competes(*advice.runner_up, advice.today())
-              ? "looks for a way to keep the driver off spot"
-          : advice.today().jobs.size() > 1 ? "chooses for each job, and may still move some of them"
-                                           : "may still find a saving with other sizes or types");
+      lead.add(Topic::kOptions, what_a_search_adds(advice, style));
     }
   } else if (!style.names_the_policy) {
     lead.more = {"No change that the search tried saves enough to be worthwhile."};
@@ -163,17 +202,20 @@ Lead reason_to_keep(const Advice& advice, LeadStyle style) {
   return lead;
 }
 
-std::string about_the_runner_up(const Advice& advice, LeadStyle style) {
+void add_the_runner_up(const Advice& advice, LeadStyle style, Lead& lead) {
   const PolicyResult* const other = advice.runner_up;
-  if (!advice.changes() || other == nullptr || advice.by_condition.size() > 1) return "";
+  if (!advice.changes() || other == nullptr || advice.by_condition.size() > 1) return;
   // A policy that costs just what today's setup does is that setup by another name.
-  if (cost_of_a_run(*other) == cost_of_a_run(advice.today())) return "";
+  if (cost_of_a_run(*other) == cost_of_a_run(advice.today())) return;
   const bool needs_explaining =
       among({kFailsCheck, kLacksABase}, remark_on(*other, advice.today(), advice)) ||
       is_in_doubt(*other, advice) ||
       (advice.runner_up_wins_in_the_usual_market &&
        cost_of_a_run(*other) < cost_of_a_run(advice.policy()));
-  return needs_explaining ? why_it_lost(*other, advice, style) : "";
+  const std::string safe = style.names_the_policy ? saving_of_the_safe_jobs(advice, style) : "";
+  if (needs_explaining || !safe.empty())
+    lead.add(Topic::kOptions, why_it_lost(*other, advice, style));
+  lead.add(Topic::kOptions, safe);
 }
 
 }  // namespace spotsim::tools

@@ -41,7 +41,7 @@ double miss_rate_of_all_jobs(const PolicyResult& policy) {
 }
 
 // The evidence on markets allows nothing finer than these.
-bool is_extreme(double chance) { return chance > 0.96 || chance < 0.04; }
+bool is_extreme(double chance) { return is_slight(chance) || is_slight(1 - chance); }
 std::int64_t in_steps_of_five(double chance) { return 5 * std::llround(20 * chance); }
 
 }  // namespace
@@ -80,13 +80,14 @@ std::string word_for(Verdict verdict) {
   return verdict == Verdict::kMeets ? "meets" : "misses";
 }
 
-std::string more_runs_for(const PolicyResult& undecided, double risk) {
+std::string more_runs_for(const PolicyResult& undecided) {
+  constexpr double kRisk = 0.01;  // No command asks for stronger proof.
   const std::int64_t runs = undecided.tallies.runs();
   const double rate = static_cast<double>(undecided.tallies.misses()) / static_cast<double>(runs);
   for (std::int64_t power = 10; power < sim::kMostObservations; power *= 10) {
     for (const std::int64_t more : {power, 2 * power, 3 * power, 5 * power}) {
       const std::int64_t expected = std::llround(rate * static_cast<double>(more));
-      const Verdict verdict = verdict_of(expected, more, undecided.facts.target, risk);
+      const Verdict verdict = verdict_of(expected, more, undecided.facts.target, kRisk);
       if (more > runs && verdict != Verdict::kUndecided) return fmt::format("try --runs {}", more);
     }
   }
@@ -214,6 +215,8 @@ std::string rough_rate(double hazard) {
   if (chance > 99) return "over 99%";
   return grouped(chance, std::max(0, decimals_for(chance, chance < 1 ? 1 : 2))) + "%";
 }
+
+bool is_slight(double chance) { return chance < 0.04; }
 
 std::string chance_text(double chance) {
   if (is_extreme(chance)) return chance > 0.5 ? "over 95%" : "under 5%";

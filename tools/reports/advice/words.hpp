@@ -24,7 +24,7 @@ bool fills_disks(const PolicyResult& policy);  // That causes most of its misses
 
 std::string word_for(Verdict verdict);
 // Advises a number of runs that would decide the verdict, if misses go on at the same rate.
-std::string more_runs_for(const PolicyResult& undecided, double risk = 0.05);
+std::string more_runs_for(const PolicyResult& undecided);
 
 // These are remarks on a policy whose runs leave its SLA undecided.
 constexpr const char* kMayBreak = "may break the SLA";
@@ -62,6 +62,7 @@ std::string percent_with_margin(const sim::Interval& share);
 std::string whole_percent(double share);             // It has a decimal only below 10%.
 std::string rough_duration(double seconds);          // It reads like "40s", "20min" or "1h 05min".
 std::string rough_rate(double hazard);               // This is the chance of a reclaim in an hour.
+bool is_slight(double chance);                       // It is told only as "under 5%".
 std::string chance_text(double chance);              // It goes in steps of 5%.
 std::string chance_with_its_article(double chance);  // It reads like "an 80%".
 std::string misses_of(const PolicyResult& policy);   // It reads like "3 of 2,000".

@@ -61,6 +61,12 @@ YearlyBill::YearlyBill(const Advice& advice) : currency(advice.today().facts.cur
   penalties.after = std::max(0.0, penalties.today - advice.course.mean().penalties);
 }
 
+std::string allowance_label(const Advice& advice) {
+  return advice.by_condition.size() > 1  ? "Deduction for the other conditions"
+         : advice.action == Action::kTry ? "Deduction in case you have to revert"
+                                         : "Deduction in case the rate is higher";
+}
+
 double YearlyBill::round(double amount) const { return rounded_to(amount, decimals); }
 
 bool YearlyBill::penalties_matter() const {

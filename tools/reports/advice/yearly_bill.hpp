@@ -37,4 +37,7 @@ struct YearlyBill {
   Line penalties;
 };
 
+// Names the row of a table that holds the allowance.
+std::string allowance_label(const Advice& advice);
+
 }  // namespace spotsim::tools

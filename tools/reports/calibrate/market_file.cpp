@@ -111,6 +111,9 @@ void put_crunches(Layer& layer, const CrunchFit& fit, double smallest_age_factor
     layer.put(
         crunch, "share: " + share_text(smallest_age_factor),
         "the most that by_age allows" + (fit.share ? "; fitted " + share_range(*fit.share) : ""));
+  } else if (fit.share && !fit.takes) {
+    layer.put(crunch, "share: " + share_text(fit.share_to_plan_for()),
+              "none was seen, but the history allows " + share_range(*fit.share));
   } else if (fit.share) {
     layer.put(crunch, "share: " + share_text(fit.share->value), share_range(*fit.share));
   }

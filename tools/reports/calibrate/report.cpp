@@ -248,6 +248,22 @@ void add_all_but_reclaims(Page& page, const Calibration& result) {
   if (!result.banded_rates.empty()) add_eviction_bands(page, result);
 }
 
+// Shortages bear on deadlines more than the rate does.
+std::string shortages_text(const CrunchFit& fit) {
+  if (!fit.share)
+    return "There is too little history to measure spot shortages, so the built-in figures stay.";
+  if (fit.is_size_assumed()) return "";
+  const std::string share = grouped(100 * fit.share_to_plan_for()) + "%";
+  return fit.takes
+             ? fmt::format(
+                   "About {} of the reclaims came in shortages, which take many nodes at once.",
+                   share)
+             : fmt::format(
+                   "No shortage took many of your nodes at once. One could still come, so the "
+                   "estimates assume that {} of reclaims come that way.",
+                   share);
+}
+
 Page first_screen(const Calibration& result) {
   Page page = {Heading{"Calibration from " + (result.sources.size() == 1
                                                   ? result.sources.front().file
@@ -259,6 +275,7 @@ Page first_screen(const Calibration& result) {
                                  result.market_file)};
   if (result.overall) {
     add_verdict(page, result);
+    page.emplace_back(Paragraph{shortages_text(result.crunch)});
     next.commands.emplace_back("--details for the rates by type, zone and age");
   } else {
     add_all_but_reclaims(page, result);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "scenarios/formats/document.hpp"
 #include "scenarios/formats/figures.hpp"
@@ -207,10 +208,8 @@ void add_findings(const CheckResult& result, Page& page) {
                 counts["unknown"] > 0 ? ", " + counted(counts["unknown"], "unknown") : "");
 }
 
-Page check_page(const CheckResult& result) {
+Page descriptions_of(const CheckResult& result) {
   Page page;
-  add_paragraph(page, "{}: {}{}.", result.source, result.format,
-                result.target.empty() ? "" : ", target " + in_quotes(result.target));
   std::map<std::optional<std::size_t>, Clusters> clusters_by_job;
   for (const CheckedCluster& each : result.clusters) clusters_by_job[each.job].push_back(&each);
   for (std::size_t job = 0; job < result.jobs.size(); ++job) {
@@ -223,7 +222,51 @@ Page check_page(const CheckResult& result) {
   }
   for (const CheckedCluster* const loose : clusters_by_job[std::nullopt]) add_cluster(*loose, page);
   for (const CheckedPool& pool : result.pools) add_pool(pool.meaning, page);
+  return page;
+}
+
+// A screen has room to describe only a few.
+bool needs_a_table(const CheckResult& result) {
+  constexpr std::size_t kMostDescribed = 2;
+  return !result.jobs_are_policies && result.clusters.size() > kMostDescribed;
+}
+
+Table cluster_table(const CheckResult& result) {
+  constexpr std::size_t kMostRows = 12;
+  const auto without_its_label = [](const std::string& sentence) {
+    const std::size_t start = sentence.find(": ") + 2;
+    return sentence.substr(start, std::min(sentence.find(". "), sentence.size() - 1) - start);
+  };
+  Table table{{"Job or cluster", "Driver", "Workers"}, {}, 3};
+  for (const CheckedCluster& each : result.clusters | std::views::take(kMostRows)) {
+    std::string name = each.job ? result.jobs[*each.job].label() : each.name;
+    if (each.job && std::ranges::count(result.clusters, each.job, &CheckedCluster::job) > 1)
+      name += ", " + each.name;
+    table.rows.push_back({name, without_its_label(driver_text(each.meaning)),
+                          without_its_label(workers_text(each.meaning))});
+  }
+  if (result.clusters.size() > kMostRows)
+    table.rows.push_back({grouped(result.clusters.size() - kMostRows) + " more"});
+  return table;
+}
+
+// A tag does not set the lane, since whoever edits a job could then loosen its check.
+std::string about_tagged_lanes(const CheckResult& result) {
+  if (result.lane != Lane::kNone || result.tagged_lanes.empty()) return "";
+  const auto& [job, lane] = result.tagged_lanes.front();
+  return fmt::format("This ignores lane tags. For the rules of one job's lane, add --lane {}{}.",
+                     name_of(lane), result.jobs.size() > 1 ? " --job " + in_quotes(job) : "");
+}
+
+Page check_page(const CheckResult& result) {
+  Page page;
+  add_paragraph(page, "{}: {}{}.", result.source, result.format,
+                result.target.empty() ? "" : ", target " + in_quotes(result.target));
+  append(page, needs_a_table(result) ? Page{cluster_table(result)} : descriptions_of(result));
+  page.emplace_back(Note{about_tagged_lanes(result)});
   add_findings(result, page);
+  if (needs_a_table(result))
+    page.emplace_back(NextSteps{{"--details for each job's schedule, tasks and clusters"}});
   return page;
 }
 
@@ -338,6 +381,7 @@ Table findings_table(const CheckResult& result) {
 
 Report check_report(const CheckResult& result) {
   return {.page = [&] { return check_page(result); },
+          .details = [&] { return needs_a_table(result) ? descriptions_of(result) : Page(); },
           .json = [&] { return check_json(result); },
           .records = [&] { return findings_table(result); }};
 }

@@ -4,6 +4,8 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
+#include <utility>
 
 #include "scenarios/formats/document.hpp"
 #include "scenarios/formats/figures.hpp"
@@ -153,6 +155,23 @@ Table explain_records(const Explanation& explanation) {
   return table;
 }
 
+// Gives the time in which no stage runs, between the first stage and the last.
+Millis time_between_stages(const Explanation& explanation) {
+  std::set<int> running;
+  std::optional<Millis> idle_since;
+  Millis total = 0;
+  for (const spark::Note& note : explanation.spark.notes) {
+    if (note.kind == spark::Note::kStageStarted) {
+      total += note.time - std::exchange(idle_since, std::nullopt).value_or(note.time);
+      running.insert(note.stage);
+    } else if (note.kind == spark::Note::kStageFinished && running.erase(note.stage) > 0 &&
+               running.empty()) {
+      idle_since = note.time;
+    }
+  }
+  return total;
+}
+
 // Tells what the run lost and cost, and of the failures that it was retried after.
 Words setbacks_in(const Explanation& explanation) {
   constexpr std::size_t kMostTold = 2;
@@ -166,6 +185,12 @@ Words setbacks_in(const Explanation& explanation) {
   }
   if (failures > kMostTold)
     lines.push_back(fmt::format("{} failed later.", counted(failures - kMostTold, "more attempt")));
+  constexpr Millis kOnePartIn = 5;
+  if (const Millis idle = time_between_stages(explanation);
+      failures == 0 && !explanation.sample.is_stream &&
+      kOnePartIn * idle > explanation.outcome.duration)
+    lines.push_back(fmt::format("For {} of the run, no stage is running, so the workers are idle.",
+                                rough_duration(in_seconds(idle))));
   return lines;
 }
 

@@ -14,12 +14,13 @@ namespace {
 
 constexpr std::size_t kEditWidth = kTerminalColumns - 2;
 
+bool is_long_json(const std::string& edit) {
+  return width_of(edit) + 2 > kEditWidth && edit.find("\":") != std::string::npos;
+}
+
 // Splits all edits alike if one of JSON is too long, so that their equal parts can be matched. The
 // predicate is given each two characters in a row.
 void split_if_too_long(Words& edits, auto begins_a_part) {
-  const auto is_long_json = [](const std::string& edit) {
-    return width_of(edit) + 2 > kEditWidth && edit.find("\":") != std::string::npos;
-  };
   if (std::ranges::none_of(edits, is_long_json)) return;
   Words parts;
   for (const std::string& edit : edits) {
@@ -98,6 +99,18 @@ Words with_parents(const Words& edits, const std::map<std::string, std::string>&
 
 }  // namespace
 
+Words properties_added_by(const std::string& diff) {
+  Words properties;
+  for (std::string line : split(diff, '\n')) {
+    if (!line.starts_with("+ ") || !is_one_member(line) || line.find('[') != std::string::npos)
+      continue;
+    std::erase(line, '"');
+    line = trimmed(line.substr(1, line.find_last_not_of(", \r")));
+    if (line.find('.') < line.find(':')) properties.push_back(shortened(line, kEditWidth));
+  }
+  return properties;
+}
+
 Words edits_in(const std::string& diff) {
   Words edits;
   for (const std::string& line : split(diff, '\n')) {
@@ -106,6 +119,11 @@ Words edits_in(const std::string& diff) {
   }
   edits = with_brackets_joined(edits);
   erase_unchanged(edits);
+  // The parts of a long line could be mistaken for those of an object that is added beside it.
+  if (std::ranges::any_of(edits, is_long_json) && 2 * sum_over(edits, [](const std::string& edit) {
+                                                    return edit.front() == '+';
+                                                  }) > static_cast<double>(edits.size()))
+    return {};
   // A file of JSON may be one long line. Its objects are then compared, and if need be their
   // members.
   split_if_too_long(edits, [](char before, char next) {

@@ -12,4 +12,7 @@ constexpr std::size_t kMostEditsOnAScreen = 12;
 // would be too long or unclear.
 Words edits_in(const std::string& diff);
 
+// Gives each property, such as yarn.node-labels.enabled, that a diff adds to a file of JSON.
+Words properties_added_by(const std::string& diff);
+
 }  // namespace spotsim::tools

@@ -34,16 +34,15 @@ std::optional<std::size_t> undecided_rival(const Optimum& optimum) {
 
 void add_what_the_search_left_open(const Optimum& optimum, Lead& lead) {
   if (const auto rival = undecided_rival(optimum)) {
-    (lead.risks.empty() ? lead.more : lead.risks)
-        .push_back(fmt::format(
-            "{} may meet the SLA{}, but it needs more runs to prove that: {}.",
-            optimum.best
-                ? fmt::format("Another setup costs {} less than this one. It",
-                              whole_percent(1 - cost_of_a_run(optimum.result(*rival)) /
-                                                    cost_of_a_run(optimum.advice->policy())))
-                : "One setup",
-            optimum.best ? " too" : "",
-            more_runs_for(optimum.finalists[*rival].judged, optimum.risk_of_a_wrong_verdict)));
+    lead.add(Topic::kOptions,
+             fmt::format(
+                 "{} may meet the SLA{}, but it needs more runs to prove that: {}.",
+                 optimum.best
+                     ? fmt::format("Another setup costs {} less than this one. It",
+                                   whole_percent(1 - cost_of_a_run(optimum.result(*rival)) /
+                                                         cost_of_a_run(optimum.advice->policy())))
+                     : "One setup",
+                 optimum.best ? " too" : "", more_runs_for(optimum.finalists[*rival].judged)));
   } else if (const std::string& failure = optimum.result(0).facts.memory.failure;
              !optimum.best && !failure.empty()) {
     lead.more.push_back(
@@ -60,25 +59,37 @@ void add_what_the_search_left_open(const Optimum& optimum, Lead& lead) {
   }
 }
 
+bool is_in_the_diff(const scenario::ChangedSetting& setting, const Patch& patch) {
+  return mentions(patch.diff, setting.name.substr(setting.name.rfind('.') + 1));
+}
+
+// A patch may reach a setting's effect through other properties, which are then shown in its place.
 Words settings_in(const Optimum& optimum) {
+  std::vector<scenario::ChangedSetting> settings = optimum.changed_settings;
+  Words properties = optimum.patch ? properties_added_by(optimum.patch->diff) : Words();
+  if (!properties.empty())
+    std::erase_if(settings,
+                  [&](const auto& each) { return !is_in_the_diff(each, *optimum.patch); });
   Words lines;
-  for (const scenario::ChangedSetting& each : optimum.changed_settings) {
+  for (const scenario::ChangedSetting& each : settings) {
     const std::string line = fmt::format("{}: {}{}{}", each.name, each.after.value_or(kNotSet),
                                          each.before ? " (today " + *each.before + ")" : "",
                                          each.counts_the_driver ? ", counting the driver" : "");
     std::ranges::move(wrapped(line, kTerminalColumns - 2), std::back_inserter(lines));
+    std::erase_if(properties, [&](const std::string& property) {
+      return each.name.ends_with(property.substr(0, property.find(':')));
+    });
   }
+  std::ranges::move(properties, std::back_inserter(lines));
   return lines;
 }
 
 void add_edits(Page& page, const Optimum& optimum) {
   Words edits = optimum.patch ? edits_in(optimum.patch->diff) : Words();
   // The settings are shorter than a long diff, and as good if they are in the file's own words.
-  const auto is_in_the_diff = [&](const scenario::ChangedSetting& each) {
-    return mentions(optimum.patch->diff, each.name.substr(each.name.rfind('.') + 1));
-  };
   if (edits.size() > kMostEditsOnAScreen &&
-      std::ranges::all_of(optimum.changed_settings, is_in_the_diff))
+      std::ranges::all_of(optimum.changed_settings,
+                          [&](const auto& each) { return is_in_the_diff(each, *optimum.patch); }))
     edits.clear();
   Words lines = edits.empty() ? optimum.edits_to_make : edits;
   const char* const other_terms = lines.empty() ? "Settings to change" : "What changes";
@@ -107,10 +118,8 @@ Table before_and_after(const Optimum& optimum) {
   std::ranges::copy(after, table.rows[1].begin());
   if (bill.round(bill.allowance) == 0) return table;
   table.rows[1][0] = "After, at the assumed reclaim rate";
-  table.rows.push_back({advice.action == Action::kTry ? "After, allowing that you may revert"
-                                                      : "After, allowing for a higher rate",
-                        bill.text(bill.today - bill.expected_saving()),
-                        bill.text(bill.expected_saving())});
+  table.rows.push_back({allowance_label(advice), "", bill.text(bill.allowance)});
+  table.rows.push_back({"Expected saving", "", bill.text(bill.expected_saving())});
   table.advised_row = table.rows.size() - 1;  // The headline quotes it.
   return table;
 }
@@ -142,7 +151,7 @@ Page first_screen(const Optimum& optimum) {
   const StudyResult& result = optimum.confirmed;
   const Lead lead = lead_of(optimum);
   Lead with_cautions = lead;
-  std::ranges::move(cautions_of(optimum), std::back_inserter(with_cautions.risks));
+  with_cautions.add_all(Topic::kCaution, cautions_of(optimum));
   Page page = title_of(result, advice);
   page.emplace_back(std::move(with_cautions));
   Words notes = {basis_of_a_year(advice)};
@@ -178,7 +187,7 @@ Lead lead_of(const Optimum& optimum) {
     lead.is_bad_news = true;
     lead.figures.clear();
     lead.more.clear();
-    lead.risks.clear();
+    lead.topics.clear();
   }
   if (optimum.patch && optimum.best)
     lead.more.insert(lead.more.begin(), optimum.patch->conditions.begin(),

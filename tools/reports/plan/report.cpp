@@ -20,7 +20,7 @@ Lead lead_of_a_plan(const Advised& plan, LeadStyle style = {}) {
   if (const auto cure = best_cure(plan.result)) return cure_lead(plan.result, *cure);
   Lead lead = lead_of(*plan.advice, style);
   const std::string growth = warning_of_growth(plan.result, place_of(*plan.advice, plan.result));
-  if (!growth.empty() && !style.is_yearly) lead.more.push_back(growth);
+  if (!style.is_yearly) lead.add(Topic::kCaution, growth);
   return lead;
 }
 

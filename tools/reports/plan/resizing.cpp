@@ -173,11 +173,12 @@ Table cure_table(const StudyResult& result, std::size_t place) {
 std::string warning_of_growth(const StudyResult& result, std::size_t place) {
   if (result.growth == 0 || result.grown.empty()) return "";
   const Words late = jobs_over_their_slas(result.grown[place]);
-  return late.empty() ? ""
-                      : fmt::format(
-                            "That is for today's data. With {}, {} will miss the SLA unless you "
-                            "resize: see below.",
-                            data_of(result), some_of(late));
+  return late.empty()
+             ? ""
+             : fmt::format(
+                   "This advice is for today's data. With {}, {} will miss the SLA unless you "
+                   "resize: see below.",
+                   data_of(result), some_of(late));
 }
 
 }  // namespace spotsim::tools

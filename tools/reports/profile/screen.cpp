@@ -23,11 +23,12 @@ constexpr std::size_t kMostRemarks = 2;
 constexpr std::int64_t kFewRuns = 3;
 
 enum Risk { kFewLogs, kLessMemory, kNewProcessor };
-const std::array<std::pair<std::string, std::string>, 3> kRisks = {
-    {{"few logs", "A job with few logs may have larger runs than these."},
+// Each has its name in the table, and a sentence about the jobs that run it.
+constexpr std::array<std::pair<const char*, const char*>, 3> kRisks = {
+    {{"few logs", "There are few logs of {}. A run with more data may need a larger size."},
      {"tight memory",
-      "A log does not show all the memory that a job needs, so watch the first runs."},
-     {"new CPU", "The speed of a new CPU is an estimate, so time a run."}}};
+      "Watch the first runs of {}: a log does not show all the memory that is needed."},
+     {"new CPU", "Time one real run of {}: the speed of the new CPU is an estimate."}}};
 
 std::string sizing_text(const Sizing& sizing) {
   return sizing.initial < sizing.most ? fmt::format("{}-{}", sizing.initial, sizing.most)
@@ -146,29 +147,29 @@ class Screen {
                                [](const JobProfile& job) { return job.proposal.has_value(); });
   }
 
-  Words advice() const {
-    if (!has_sized_any()) return {"No job could be sized, so there is no advice."};
+  std::string order() const {
+    if (!has_sized_any()) return "No job could be sized, so there is no advice.";
     if (resized_ == 0)
-      return {
-          "Keep the sizes as they are. No cheaper size that was tried is both safe and quick "
-          "enough."};
+      return "Keep the sizes as they are. No cheaper size that was tried is both safe and quick "
+             "enough.";
+    if (profile_.jobs.size() == 1) return "Resize the job.";
+    if (resized_ == std::ssize(profile_.jobs))
+      return resized_ == 2 ? "Resize both jobs." : "Resize all " + counted(resized_, "job") + ".";
+    return fmt::format("Resize {} of the {} jobs.", grouped(resized_),
+                       grouped(profile_.jobs.size()));
+  }
+
+  Words savings() const {
+    if (resized_ == 0) return {};
     const double saving = total([](const Proposal& each) { return each.saving_a_run(); });
     const double today = total([](const Proposal& each) { return each.current.cost; });
     const bool is_one = resized_ == 1;
-    Words sentences = {fmt::format(
-        "Resize {}. That cuts {} by {}, or about {} {}.",
-        profile_.jobs.size() == 1 ? "the job"
-        : resized_ == std::ssize(profile_.jobs)
-            ? (resized_ == 2 ? "both jobs" : "all " + counted(resized_, "job"))
-            : fmt::format("{} of the {} jobs", grouped(resized_), grouped(profile_.jobs.size())),
-        is_one ? "its cost"
-        : resized_ == std::ssize(profile_.jobs)
-            ? "their cost"
-            : fmt::format("the cost of those {}", grouped(resized_)),
-        whole_percent(share_of(saving, today)), amount(saving),
-        is_yearly_ ? "a year"
-        : is_one   ? "a run"
-                   : "for one run of each")};
+    Words sentences = {fmt::format("This cuts {} cost by {}, or about {} {}.",
+                                   is_one ? "its" : "their", whole_percent(share_of(saving, today)),
+                                   amount(saving),
+                                   is_yearly_ ? "a year"
+                                   : is_one   ? "a run"
+                                              : "for one run of each")};
     const std::string low = amount(total([](auto& each) { return each.likely_saving.first; }));
     const std::string high = amount(total([](auto& each) { return each.likely_saving.second; }));
     sentences.push_back(fmt::format(
@@ -207,12 +208,22 @@ class Screen {
 
   Lead lead() const {
     Words sentences = profile_.request.split ? verdict_on_the_split() : Words();
-    std::ranges::move(advice(), std::back_inserter(sentences));
+    sentences.push_back(order());
     if (profile_.patch)
       std::ranges::copy(profile_.patch->conditions, std::back_inserter(sentences));
-    return {.text = sentences.front(),
-            .is_bad_news = profile_.request.split ? !profile_.since_the_split : !has_sized_any(),
-            .more = {sentences.begin() + 1, sentences.end()}};
+    Lead lead{.text = sentences.front(),
+              .is_bad_news = profile_.request.split ? !profile_.since_the_split : !has_sized_any(),
+              .more = {sentences.begin() + 1, sentences.end()}};
+    lead.add_all(Topic::kMoney, savings());
+    for (const auto& [risk, sentence] : kRisks) {
+      Words jobs;
+      for (const JobProfile& job : shown_) {
+        if (among(risks_of(job), std::string(risk))) jobs.push_back(job.name);
+      }
+      if (!jobs.empty())
+        lead.add(Topic::kRisk, fmt::format(fmt::runtime(sentence), some_of(jobs, 2)));
+    }
+    return lead;
   }
 
   std::string saving_of(const JobProfile& job) const {
@@ -265,9 +276,8 @@ class Screen {
     if (job.is_resized()) return std::nullopt;
     if (job.proposal && job.memory.verdict == MemoryVerdict::kShrink) {
       return fmt::format(
-          "{} needs only {} of its {} heap, plus overhead. But smaller nodes would save too "
-          "little, so keep it as it is.",
-          job.name, size_text(*job.memory.proposed),
+          "{} needs only {} of its {} heap, but smaller nodes would save too little.", job.name,
+          size_text(*job.memory.proposed),
           size_text(profile_.runs[job.runs.back()].setup.executor_memory));
     }
     if (job.findings.empty() || &job != shown_.data()) return std::nullopt;
@@ -298,26 +308,15 @@ class Screen {
     return lines;
   }
 
-  std::string about_risks() const {
-    std::string text;
-    for (const auto& [risk, meaning] : kRisks) {
-      const auto has_it = [&risk = risk](const JobProfile& job) {
-        return among(risks_of(job), risk);
-      };
-      if (std::ranges::any_of(shown_, has_it)) text += " " + meaning;
-    }
-    return text;
-  }
-
   std::string about_waste() const {
     return cost_ == 0 ? "" : " \"Wasted\" is the cost of idle cores and failed work.";
   }
 
   std::string notes() const {
     std::string text =
-        fmt::format("This assumes no reclaims. A change may slow a run by at most {} (--slowdown).",
+        fmt::format("This assumes no reclaims. No change slows a run by more than {} (--slowdown).",
                     whole_percent(profile_.request.sizing.slowdown)) +
-        about_waste() + about_risks();
+        about_waste();
     if (std::ranges::any_of(
             shown_, [](const JobProfile& job) { return job.proposal && job.is_replayed_poorly(); }))
       text += " \"Cannot tell\": the model does not match the job's logs.";
@@ -349,10 +348,10 @@ Words risks_of(const JobProfile& job) {
   Words risks;
   if (!job.is_resized()) return risks;
   const scenario::Speed::Basis basis = job.proposal->speed.basis;
-  if (job.total.runs <= kFewRuns) risks.push_back(kRisks[kFewLogs].first);
-  if (job.proposal->has_less_memory) risks.push_back(kRisks[kLessMemory].first);
+  if (job.total.runs <= kFewRuns) risks.emplace_back(kRisks[kFewLogs].first);
+  if (job.proposal->has_less_memory) risks.emplace_back(kRisks[kLessMemory].first);
   if (basis == scenario::Speed::kBenchmark || basis == scenario::Speed::kUnknown)
-    risks.push_back(kRisks[kNewProcessor].first);
+    risks.emplace_back(kRisks[kNewProcessor].first);
   return risks;
 }
 

@@ -24,6 +24,8 @@ h2 { font-size: 18px; font-weight: 650; margin: 38px 0 8px; break-after: avoid }
 header { border-top: 4px solid var(--tone); padding-top: 16px; margin-bottom: 26px }
 header p { margin: 0 0 6px }
 header p:first-of-type { font-size: 23px; line-height: 1.32; font-weight: 620 }
+section { display: flex; margin: 6px 0; font-size: 14px }
+section b { flex: 0 0 76px } section div { min-width: 0; white-space: pre-line }
 dl { display: flex; flex-wrap: wrap; gap: 12px; margin: 20px 0 0 }
 dl div { flex: 1 1 140px; background: var(--wash); border-radius: 8px; padding: 12px 16px }
 dt, dd { margin: 0; font-size: 13px; color: var(--quiet) }
@@ -85,19 +87,22 @@ std::string cells_of(const Words& cells, std::string_view name, const Table& tab
   return out;
 }
 
-// The first sentence is the headline, and the rest is in smaller type.
 std::string list_of(const Words& items) {
   std::string out = "<ul>\n";
   for (const std::string& item : items) out += element("li", item);
   return out + "</ul>\n";
 }
 
+// The first sentence is the headline, and the rest is in smaller type.
 std::string lead_of(const Lead& lead) {
   const std::size_t stop = lead.text.find(". ");
   std::string out = element("p", lead.text.substr(0, stop == std::string::npos ? stop : stop + 1));
   if (stop != std::string::npos) out += element("p", lead.text.substr(stop + 2));
   for (const std::string& line : lead.more) out += element("p", line);
-  if (!lead.risks.empty()) out += list_of(lead.risks);
+  for (const auto& [topic, lines] : lead.topics) {
+    out += fmt::format("<section>{}{}</section>\n", element("b", label_of(topic)),
+                       element("div", fmt::format("{}", fmt::join(lines, "\n"))));
+  }
   if (lead.figures.empty()) return out;
   out += "<dl>\n";
   for (const KeyFigure& figure : lead.figures) {

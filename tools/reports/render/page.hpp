@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -88,22 +89,23 @@ struct KeyFigure {
   std::string remark;  // "$12,100 to $12,700"
 };
 
+// The questions that a reader has about any advice, in the order in which they are answered.
+enum class Topic { kMoney, kTrial, kRisk, kTime, kCaution, kOptions };
+std::string label_of(Topic topic);
+
 // The answer in plain words. A terminal shows it where it stands, without the figures; HTML shows
 // it first, under the title.
 struct Lead {
-  std::string in_one_paragraph() const {
-    std::string all = text;
-    for (const Words* const lines : {&more, &risks}) {
-      for (const std::string& line : *lines) all += " " + line;
-    }
-    return all;
-  }
+  // An empty line is left out.
+  void add(Topic topic, std::string line);
+  void add_all(Topic topic, const Words& lines);
+  std::string in_one_paragraph() const;
 
   std::string text;
   std::vector<KeyFigure> figures;
   bool is_bad_news = false;
-  Words more;   // Each of these starts a line of its own.
-  Words risks;  // These follow as a list.
+  Words more;  // Each of these starts a line of its own.
+  std::map<Topic, Words> topics;
 };
 
 // What a person reads, before it is laid out. Every string is plain text, never markup.

@@ -124,7 +124,16 @@ struct TerminalLayout {
     const auto tone = lead.is_bad_news ? fmt::terminal_color::red : fmt::terminal_color::green;
     std::string out = styled(indented(lead.text, ""), fmt::emphasis::bold | fg(tone));
     for (const std::string& line : lead.more) out += indented(line, "");
-    return out + (*this)(Bullets{lead.risks});
+    constexpr std::size_t kLabelWidth = 9;
+    for (const auto& [topic, lines] : lead.topics) {
+      std::string all;
+      for (const std::string& line : lines) all += indented(line, std::string(kLabelWidth, ' '));
+      const std::string label = label_of(topic);
+      out += all.replace(
+          0, label.size(),
+          colour == Colour::kOff ? label : fmt::format(fmt::emphasis::bold, "{}", label));
+    }
+    return out;
   }
   std::string operator()(const Chart& chart) const {
     const Timeline* const timeline = std::get_if<Timeline>(&chart.data);
@@ -197,7 +206,10 @@ struct MarkdownLayout {
   std::string operator()(const NextSteps& /*for_a_terminal*/) const { return ""; }
   std::string operator()(const Lead& lead) const {
     const std::string answer = Lead{.text = lead.text, .more = lead.more}.in_one_paragraph();
-    return escaped(answer) + "\n" + (lead.risks.empty() ? "" : "\n" + (*this)(Bullets{lead.risks}));
+    std::string out = escaped(answer) + (lead.topics.empty() ? "\n" : "\n\n");
+    for (const auto& [topic, lines] : lead.topics)
+      out += fmt::format("- **{}:** {}\n", label_of(topic), fmt::join(mapped(lines, escaped), " "));
+    return out;
   }
   std::string operator()(const Chart& chart) const {
     const Timeline* const timeline = std::get_if<Timeline>(&chart.data);
@@ -253,24 +265,6 @@ Words wrapped(const std::string& text, std::size_t width) {
     lines.push_back(word);
   }
   return lines;
-}
-
-void Table::drop_column(std::size_t column) {
-  has_remarks = has_remarks && column + 1 < header.size();
-  text_columns -= column < text_columns ? 1 : 0;
-  header.erase(header.begin() + static_cast<std::ptrdiff_t>(column));
-  for (Words& row : rows) {
-    if (column < row.size()) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
-  }
-}
-
-void Table::drop_empty_columns() {
-  for (std::size_t column = header.size(); column-- > 1;) {
-    const auto is_filled = [column](const Words& row) {
-      return column < row.size() && !row[column].empty();
-    };
-    if (std::ranges::none_of(rows, is_filled)) drop_column(column);
-  }
 }
 
 std::string as_text(const Page& page, Colour colour) {

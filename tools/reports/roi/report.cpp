@@ -32,7 +32,7 @@ Page first_screen(const RoiResult& result) {
   const Approval approval = approval_for(result);
   Page page = title_of(result.sweep, advice);
   Lead lead = lead_for(result);
-  lead.risks.insert(lead.risks.end(), result.cautions.begin(), result.cautions.end());
+  lead.add_all(Topic::kCaution, result.cautions);
   page.emplace_back(std::move(lead));
   if (advice.by_condition.size() > 1) page.emplace_back(overview_of(result.sweep, advice).table);
   append(page, advice.changes() && result.sweep.has_calendar() ? approval.job_table()

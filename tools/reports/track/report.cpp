@@ -73,37 +73,41 @@ class Writer {
     const Saving& saving = tracking_.saving;
     Lead lead{.text = advice(), .is_bad_news = !named(track::Verdict::kRevert).empty()};
     if (saving.without_change <= 0 && !saving.promised) return lead;
-    lead.more.push_back(fmt::format(
-        "In {}, the changes {} {}{}.", counted(std::round(tracking_.after.hours() / 24), "day"),
-        saving.mean() < 0 ? "cost" : "saved", amount(std::abs(saving.mean())),
-        saving.promised ? fmt::format(", against a promised saving of {}", amount(*saving.promised))
-                        : ""));
+    lead.add(Topic::kMoney,
+             fmt::format("In {}, the changes {} {}{}.",
+                         counted(std::round(tracking_.after.hours() / 24), "day"),
+                         saving.mean() < 0 ? "cost" : "saved", amount(std::abs(saving.mean())),
+                         saving.promised ? fmt::format(", against a promised saving of {}",
+                                                       amount(*saving.promised))
+                                         : ""));
     if (!saving.margin) {
-      lead.more.emplace_back("Some jobs have run on too few days to say how sure that is.");
+      lead.add(Topic::kMoney, "Some jobs have run on too few days to say how sure that is.");
     } else if (amount(*saving.margin) != amount(0)) {
-      lead.more.push_back(fmt::format("With 95% confidence, the real saving is between {} and {}.",
-                                      amount(saving.mean() - *saving.margin),
-                                      amount(saving.mean() + *saving.margin)));
+      lead.add(Topic::kMoney,
+               fmt::format("With 95% confidence, the real saving is between {} and {}.",
+                           amount(saving.mean() - *saving.margin),
+                           amount(saving.mean() + *saving.margin)));
     }
     if (const double more = sum_over(tracking_.jobs, &TrackedJob::if_data_grew); more > 0)
-      lead.more.push_back(fmt::format(
-          "Some runs take longer now. If that is because their data grew, the changes {} {} "
-          "instead. Add --history or --event-log to settle it.",
-          saving.mean() + more < 0 ? "cost" : "saved", amount(std::abs(saving.mean() + more))));
+      lead.add(
+          Topic::kCaution,
+          fmt::format(
+              "Some runs take longer now. If that is because their data grew, the changes {} {} "
+              "instead. Add --history or --event-log to settle it.",
+              saving.mean() + more < 0 ? "cost" : "saved", amount(std::abs(saving.mean() + more))));
     Words bolder;
     for (const TrackedJob& job : tracking_.jobs) {
       if (uses_more_spot_than_approved(job)) bolder.push_back(job.name);
     }
     if (!bolder.empty())
-      lead.more.insert(lead.more.begin(),
-                       fmt::format("You approved more on-demand workers for {}. Put them back: "
-                                   "without them, the SLA is at risk.",
-                                   some_of(bolder)));
+      lead.add(Topic::kRisk, fmt::format("You approved more on-demand workers than the bill shows "
+                                         "for {}. Add them, or the SLA is at risk.",
+                                         some_of(bolder)));
     if (const auto& most = tracking_.most_reclaims)
-      lead.more.push_back(
-          fmt::format("These verdicts go by cost alone. You also agreed to revert if the trial has "
-                      "more than {}. `spotsim calibrate` counts them.",
-                      counted(*most, "reclaim")));
+      lead.add_all(Topic::kTrial,
+                   {fmt::format("The approval says to revert if the trial had more than {}.",
+                                counted(*most, "reclaim")),
+                    "A bill does not show reclaims, so count them with `spotsim calibrate`."});
     lead.figures.push_back({"Saved", amount(saving.mean()), days_text(tracking_.after)});
     if (saving.promised)
       lead.figures.push_back({"Promised", amount(*saving.promised), "For the same days"});

@@ -1,8 +1,8 @@
 #include "tools/studies/advice/advice.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <span>
 
 #include "sim/intervals.hpp"
 #include "tools/studies/runner/budget.hpp"
@@ -23,32 +23,47 @@ const PolicyResult* best_in(std::size_t condition, const Choices& choices, Proof
   return &there[decision_among(there, proof).winner].usual();
 }
 
-const PolicyResult* cheapest_below(const Choice& winner, const Choices& choices,
-                                   double (*cost_of)(const PolicyResult&)) {
-  const auto cost = [cost_of](const Choice& each) {
-    return each.usual().facts.is_a_what_if
-               ? HUGE_VAL
-               : sum_over(each.by_condition,
-                          [cost_of](const PolicyResult* one) { return cost_of(*one); });
+// Says how much a choice that lost needs explaining. The least comes first, and some need none.
+std::optional<std::pair<int, double>> rank_as_runner_up(const Choice& choice, const Choice& winner,
+                                                        const Choice& today) {
+  enum Kind { kSeemsFit, kOnTime, kOnTimeButBarred, kLate, kLateAndBarred, kCheaper, kLowerBill };
+  const auto total = [](const Choice& each, double (*amount)(const PolicyResult&)) {
+    return sum_over(each.by_condition, [amount](const PolicyResult* one) { return amount(*one); });
   };
-  // Today's setup comes first, and is no runner-up.
-  const auto cheapest = std::ranges::min_element(choices.begin() + 1, choices.end(), {}, cost);
-  return cheapest != choices.end() && cost(*cheapest) < cost(winner) ? &cheapest->usual() : nullptr;
+  const PolicyResult& own = choice.usual();
+  const PolicyResult& now = today.usual();
+  if (own.facts.is_a_what_if) return std::nullopt;
+  const bool keeps = &winner.usual() == &now;
+  const bool is_barred = !competes(own, now);
+  const double cost = total(choice, cost_of_a_run);
+  if (cost >= total(winner, cost_of_a_run)) {
+    const double bill = total(choice, bill_of_a_run);
+    if (!keeps || is_barred || bill >= total(winner, bill_of_a_run)) return std::nullopt;
+    return {{kLowerBill, bill}};
+  }
+  const bool saves_enough = cost_of_a_run(own) < (1 - now.facts.min_saving) * cost_of_a_run(now);
+  if (own.verdict() != Verdict::kMisses && !(is_barred && own.facts.changes_code)) {
+    const bool seems_fit = own.mean(kSlaMissRate) <= 1 - own.facts.target &&
+                           (saves_enough || now.verdict() == Verdict::kMisses);
+    return {{is_barred ? kOnTimeButBarred : seems_fit ? kSeemsFit : kOnTime, cost}};
+  }
+  if (!keeps || !saves_enough || own.facts.changes_code) return {{kCheaper, cost}};
+  return {
+      {is_barred ? kLateAndBarred : kLate, own.mean(own.jobs.empty() ? kSlaMissRate : kMisses)}};
 }
 
-// Among those that would save enough, it is the one that misses least.
-const PolicyResult* nearest_miss(const Choices& choices) {
-  const PolicyResult& today = choices.front().usual();
-  const PolicyResult* nearest = nullptr;
-  for (const Choice& choice : choices) {
-    const PolicyResult& each = choice.usual();
-    const Metric misses = each.jobs.empty() ? kSlaMissRate : kMisses;
-    if (!each.facts.is_a_what_if && !each.facts.changes_code &&
-        cost_of_a_run(each) < (1 - today.facts.min_saving) * cost_of_a_run(today) &&
-        (nearest == nullptr || each.mean(misses) < nearest->mean(misses)))
-      nearest = &each;
+const PolicyResult* runner_up_among(const Choices& choices, const Choice& winner) {
+  const Choice& today = choices.front();
+  if (choices.size() == 2 && &winner.usual() == &today.usual()) return &choices[1].usual();
+  const PolicyResult* runner_up = nullptr;
+  std::optional<std::pair<int, double>> least;
+  for (const Choice& choice : std::span(choices).subspan(1)) {
+    const auto rank = rank_as_runner_up(choice, winner, today);
+    if (!rank || (least && *rank >= *least)) continue;
+    least = rank;
+    runner_up = &choice.usual();
   }
-  return nearest;
+  return runner_up;
 }
 
 Year year_in(const Advice::InCondition& condition, Proof proof) {
@@ -125,38 +140,10 @@ std::optional<Advice> recommend(const Choices& choices, Proof proof) {
   std::erase_if(field, [&](const Choice& each) { return !competes(each.usual(), today.usual()); });
   const Decision decision = decision_among(field, proof);
   const Choice& winner = field[decision.winner];
-  Advice advice{.action = decision.action, .proof = proof, .outlook = winner.outlook};
-  // A cheaper choice that meets the SLA needs explaining more than one that misses it.
-  Choices on_time = choices;
-  std::erase_if(on_time, [&](const Choice& each) {
-    return &each.usual() != &today.usual() &&
-           (each.usual().verdict() == Verdict::kMisses ||
-            (each.usual().facts.changes_code && !competes(each.usual(), today.usual())));
-  });
-  Choices fit = on_time;
-  std::erase_if(fit, [&](const Choice& each) {
-    const PolicyResult& own = each.usual();
-    return &own != &today.usual() &&
-           (!competes(own, today.usual()) || own.mean(kSlaMissRate) > 1 - own.facts.target);
-  });
-  // Whoever has to pay more, or saves nothing, wants to know what is wrong with those that might
-  // do.
-  if (today.usual().verdict() == Verdict::kMisses || !advice.changes())
-    advice.runner_up = cheapest_below(winner, fit, cost_of_a_run);
-  if (advice.runner_up != nullptr && today.usual().verdict() != Verdict::kMisses &&
-      cost_of_a_run(*advice.runner_up) >
-          (1 - today.usual().facts.min_saving) * cost_of_a_run(today.usual()))
-    advice.runner_up = nullptr;
-  if (advice.runner_up == nullptr && !advice.changes() &&
-      cheapest_below(winner, on_time, cost_of_a_run) == nullptr)
-    advice.runner_up = nearest_miss(nearest_miss(field) != nullptr ? field : choices);
-  for (const Choices* const among : std::array<const Choices*, 3>{&field, &on_time, &choices}) {
-    if (advice.runner_up == nullptr)
-      advice.runner_up = cheapest_below(winner, *among, cost_of_a_run);
-  }
-  if (advice.runner_up == nullptr && !advice.changes())
-    advice.runner_up = cheapest_below(winner, field, bill_of_a_run);
-  if (!advice.changes() && choices.size() == 2) advice.runner_up = &choices[1].usual();
+  Advice advice{.action = decision.action,
+                .proof = proof,
+                .runner_up = runner_up_among(choices, winner),
+                .outlook = winner.outlook};
   const std::size_t conditions = today.by_condition.size();
   for (std::size_t i = 0; i < conditions; ++i) {
     advice.by_condition.push_back({today.by_condition[i], winner.by_condition[i],

@@ -48,7 +48,7 @@ struct Advice {
   Action action = Action::kKeep;
   Proof proof = Proof::kRequired;
   std::vector<InCondition> by_condition;  // There is one if no grid varies conditions.
-  // This is the cheapest choice that lost, or the only one.
+  // Of the choices that lost, a reader is most likely to ask about this one.
   const PolicyResult* runner_up = nullptr;
   bool runner_up_wins_in_the_usual_market = false;    // So `sweep` or `plan` would advise it.
   std::optional<double> chance_runner_up_breaks_sla;  // Only such a runner-up has this.

@@ -55,6 +55,9 @@ struct CrunchFit {
   std::string too_thin;  // This says why share or lasts is missing.
 
   // Traces of single instances leave share and takes to be assumed.
+  // A history without crunches does not show that none will come. After no event, the mean that
+  // can be expected is a third of the 95% bound.
+  double share_to_plan_for() const { return takes ? share->value : share->high / 3; }
   bool is_size_assumed() const { return takes && takes->is_assumed; }
 };
 

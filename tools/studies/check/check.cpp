@@ -56,6 +56,8 @@ class SpecChecker {
 
   void add(const Job& job) {
     result.jobs.push_back(job);
+    if (job.tagged_lane() != Lane::kNone)
+      result.tagged_lanes.emplace_back(job.label(), job.tagged_lane());
     Findings findings = about(&job, "");
     if (!job.problem.empty()) return findings.broken("invalid", "{}", job.problem);
     for (const Cluster& cluster : job.clusters) add(cluster, &job);

@@ -30,7 +30,8 @@ struct CheckResult {
   std::vector<spec::JobOutline> jobs;
   std::vector<CheckedCluster> clusters;
   std::vector<CheckedPool> pools;
-  std::vector<Finding> findings;  // Errors come first.
+  std::vector<std::pair<std::string, Lane>> tagged_lanes;  // Each is a job and its tag.
+  std::vector<Finding> findings;                           // Errors come first.
 
   bool passes() const { return findings.empty() || !findings.front().error; }
 };

@@ -150,9 +150,9 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
   const Room today = room_in(now.clusters.front(), now);
   const double seen = logged_cores ? *logged_cores : today.cores;
   if (std::max(room.cores / seen, seen / room.cores) >= kFarInSize) {
-    notes.push_back(fmt::format(
-        "The new cluster has up to {}, and {} {}. That is a big change, so time one real run.",
-        counted(room.cores, "core"), logged_cores ? "the log had" : "today's has", grouped(seen)));
+    notes.push_back(fmt::format("The new cluster is much {} than {}, so time one real run.",
+                                room.cores > seen ? "larger" : "smaller",
+                                logged_cores ? "the one in the log" : "today's"));
   }
   if (const description::Cluster& cluster = candidate.common_cluster;
       cluster.autoscales && !now.common_cluster.autoscales &&
@@ -176,8 +176,7 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
   if (candidate.lane == description::Lane::kNone && (candidate.deadline || candidate.due_by) &&
       has_on_demand_workers(now) && !has_on_demand_workers(candidate))
     notes.emplace_back(
-        "Every worker is on spot, although the job has a deadline. --set lane=sla keeps some "
-        "on-demand.");
+        "Every worker is on spot, despite the deadline. --set lane=sla keeps some on-demand.");
   if (setup.lacks_fallback)
     notes.emplace_back(
         "There is no fallback: while spot is sold out, the cluster stays short of nodes.");

@@ -383,12 +383,16 @@ Picks choose_and_advise(const scenario::Study& study, EstateSearch& search, Runs
   return choices;
 }
 
-// An estate that is safer than today needs no second search.
+// A job that becomes safer does not make up for another that is put at risk.
 bool leaves_an_sla_at_risk(const Advice& advice) {
-  const auto& outlook = advice.outlook;
-  return outlook && outlook->chance_sla_holds < outlook->chance_sla_holds_today &&
-         (advice.action == Action::kTry ? outlook->trial->risk : outlook->outright.risk) >
-             kMostRiskToAnSla;
+  if (!advice.outlook) return false;
+  const Outlook& outlook = *advice.outlook;
+  const Course& course = advice.action == Action::kTry ? *outlook.trial : outlook.outright;
+  for (std::size_t job = 0; job < course.risk_by_job.size(); ++job) {
+    if (course.risk_by_job[job] > outlook.risk_by_job_today[job] + kMostRiskToAnSla) return true;
+  }
+  return outlook.chance_sla_holds < outlook.chance_sla_holds_today &&
+         course.risk > kMostRiskToAnSla;
 }
 
 }  // namespace

@@ -188,12 +188,13 @@ class Surveyor {
     const std::vector<JobSums>& today = sums_[kOwnMarket][kBaseline];
     survey_.jobs.clear();
     for (std::size_t job = 0; job < today.size(); ++job) {
-      const double target = policy.has_calendar() ? target_beside(policy.jobs[job].facts.target,
-                                                                  today[job].miss_rate())
-                                                  : policy.facts.target;
+      const double sla = (policy.has_calendar() ? policy.jobs[job].facts : policy.facts).target;
+      const double target =
+          policy.has_calendar() ? target_beside(sla, today[job].miss_rate()) : sla;
       const double cost =
           mean_cost(kOwnMarket, kBaseline, job) + standing_costs_[places_[kOwnMarket][kBaseline]];
-      survey_.jobs.push_back({1 - target + kRoundingError, kValueOfAnSla * cost});
+      survey_.jobs.push_back(
+          {1 - sla + kRoundingError, 1 - target + kRoundingError, kValueOfAnSla * cost});
     }
   }
 
@@ -254,6 +255,14 @@ const PairedRun& Market::draw(sim::Key random_key) const {
   return runs[(random_key / 1).below(runs.size())];
 }
 
+JobInMarket Market::job(std::size_t index) const {
+  const auto blend = [&](double JobInMarket::*figure) {
+    return std::lerp(calmer->jobs[index].*figure, rougher->jobs[index].*figure, weight);
+  };
+  return {blend(&JobInMarket::saving), blend(&JobInMarket::miss_rate),
+          blend(&JobInMarket::baseline_miss_rate)};
+}
+
 Market MarketSurvey::at(double score) const {
   const auto rougher = std::ranges::lower_bound(simulated.begin() + 1, simulated.end() - 1, score,
                                                 {}, &SimulatedMarket::score);
@@ -267,18 +276,9 @@ Market MarketSurvey::at(double score) const {
                 factor,
                 calmer->savings + (rougher->savings - calmer->savings) * weight,
                 std::lerp(calmer->miss_rate, rougher->miss_rate, weight)};
-  double most_excess = 0;
   for (std::size_t i = 0; i < jobs.size(); ++i) {
-    const auto blend = [&](double JobInMarket::*figure) {
-      return std::lerp(calmer->jobs[i].*figure, rougher->jobs[i].*figure, weight);
-    };
-    const JobInMarket job{blend(&JobInMarket::saving), blend(&JobInMarket::miss_rate),
-                          blend(&JobInMarket::baseline_miss_rate)};
-    if (const double excess = job.miss_rate - jobs[i].allowed_misses; excess > most_excess) {
-      most_excess = excess;
-      market.holds_sla = false;
-      market.job_at_risk = i;
-    }
+    const JobInMarket job = market.job(i);
+    market.holds_sla = market.holds_sla && job.miss_rate <= jobs[i].allowed_misses;
     market.baseline_holds_sla =
         market.baseline_holds_sla && job.baseline_miss_rate <= jobs[i].allowed_misses;
     market.breaks_an_sla = market.breaks_an_sla || is_broken(job, jobs[i]);

@@ -52,6 +52,7 @@ struct SimulatedMarket {
 // Any market, blended from the two simulated ones around it. Its figures are those of a mean run.
 struct Market {
   const PairedRun& draw(sim::Key random_key) const;
+  JobInMarket job(std::size_t index) const;
 
   const SimulatedMarket* calmer = nullptr;
   const SimulatedMarket* rougher = nullptr;
@@ -60,7 +61,6 @@ struct Market {
   Savings savings;
   double miss_rate = 0;
   bool holds_sla = true;
-  std::size_t job_at_risk = 0;  // It misses most beyond what its SLA allows, if any does.
   bool baseline_holds_sla = true;
   bool breaks_an_sla = false;  // A job misses its SLA, and clearly more often than it does today.
   // This is the saving, except that a job whose SLA the policy breaks counts as a loss.
@@ -70,7 +70,8 @@ struct Market {
 // A policy against its baseline, in markets from calm to rough.
 struct MarketSurvey {
   struct Terms {
-    double allowed_misses = 0;
+    double allowed_by_the_sla = 0;
+    double allowed_misses = 0;    // This is more for a job that misses its SLA today.
     double value_of_the_sla = 0;  // A run loses so much where the SLA is broken.
   };
 

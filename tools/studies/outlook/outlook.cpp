@@ -46,6 +46,20 @@ Observations compared_with_prediction(const scenario::Facts& facts,
   return result;
 }
 
+// Each market has one of the years. A year in which the change is reverted ends as today's would.
+std::vector<double> risks_by_job(const MarketSurvey& survey, const std::vector<Market>& markets,
+                                 const std::vector<Year>& years) {
+  std::vector<double> risks(survey.jobs.size());
+  for (std::size_t i = 0; i < markets.size(); ++i) {
+    for (std::size_t job = 0; job < risks.size(); ++job) {
+      const JobInMarket own = markets[i].job(job);
+      const double misses = years[i].share_changed < 1 ? own.baseline_miss_rate : own.miss_rate;
+      risks[job] += misses > survey.jobs[job].allowed_by_the_sla ? 1 : 0;
+    }
+  }
+  return mapped(risks, [&](double count) { return count / static_cast<double>(markets.size()); });
+}
+
 void summarise(const MarketSurvey& survey, std::uint64_t seed, Outlook& outlook) {
   const scenario::Facts& facts = outlook.facts;
   const double runs_a_year = times_a_year(facts);
@@ -63,13 +77,15 @@ void summarise(const MarketSurvey& survey, std::uint64_t seed, Outlook& outlook)
       sum_over(markets, &Market::baseline_holds_sla) / kPossibleMarkets;
   outlook.saving_turns_at = turning_point(pays);
   outlook.sla_turns_at = turning_point(holds);
-  if (const auto broken = std::ranges::find_if_not(markets, holds); broken != markets.end())
-    outlook.job_at_risk = broken->job_at_risk;
   outlook.outright = {sum_over(markets, &Market::worth) / kPossibleMarkets,
                       sum_over(markets, &Market::breaks_an_sla) / kPossibleMarkets,
                       mapped(markets, [&](const Market& market) {
                         return Year{market.savings * runs_a_year, 1, market.holds_sla};
                       })};
+
+  outlook.outright.risk_by_job = risks_by_job(survey, markets, outlook.outright.years);
+  outlook.risk_by_job_today =
+      risks_by_job(survey, markets, std::vector(markets.size(), Year{.share_changed = 0}));
 
   const auto market_at = [&](double share_calmer) {
     const Market market = survey.at(score_at(share_calmer));
@@ -82,6 +98,7 @@ void summarise(const MarketSurvey& survey, std::uint64_t seed, Outlook& outlook)
   if (!facts.uses_spot) return;
   const RunLength length = facts.jobs > 0 || facts.is_stream ? RunLength::kLong : RunLength::kShort;
   if (outlook.changes) outlook.trial = best_trial(markets, runs_a_year, length, seed);
+  if (auto& trial = outlook.trial) trial->risk_by_job = risks_by_job(survey, markets, trial->years);
   if (!facts.observed.empty() && facts.jobs == 0)
     outlook.observed = compared_with_prediction(facts, markets, seed);
 }

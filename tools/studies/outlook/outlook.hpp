@@ -26,6 +26,7 @@ struct Course {
   double worth = 0;  // This is the mean of Market::worth, over a year's runs.
   double risk = 0;   // The year ends with this chance in a market where the change breaks an SLA.
   std::vector<Year> years;
+  std::vector<double> risk_by_job;  // The year ends with this chance outside that job's SLA.
 };
 
 // Run the policy so often, and go back as soon as it has lost so many nodes in all.
@@ -70,7 +71,7 @@ struct Outlook {
   double chance_it_pays = 0;
   double chance_sla_holds = 0;
   double chance_sla_holds_today = 0;
-  std::size_t job_at_risk = 0;  // As reclaims rise, this job's SLA is the first to break.
+  std::vector<double> risk_by_job_today;
   // Either answer changes at this hazard, if it does.
   std::optional<double> saving_turns_at;
   std::optional<double> sla_turns_at;

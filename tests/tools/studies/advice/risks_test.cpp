@@ -43,7 +43,39 @@ TEST_F(Risks, ASmallJobsSlaIsNotSoldForTheSavingsOfOthers) {
   EXPECT_EQ(roi["recommendation"]["action"], "try");
   EXPECT_GT(roi["recommendation"]["chance_sla_holds"], 0.85);
   EXPECT_THAT(roi["conclusion"].get<std::string>(),
-              AllOf(HasSubstr("break the SLA of 'marts'"), HasSubstr("Today's bill is")));
+              AllOf(HasSubstr("chance that 'marts' misses its SLA"), HasSubstr("Today's bill is")));
+}
+
+TEST_F(Risks, AJobThatIsAtRiskTodayHidesNoOthers) {
+  scratch.write("estate.yaml", kEstate);
+  const nlohmann::json roi = answer(
+      "roi estate.yaml --policy spot-fallback --runs 40 --set 'jobs.clicks={lane: dev, job: "
+      "{max_retries: 0}, cluster: {aws_attributes: {availability: SPOT, first_on_demand: 0}}}'");
+  EXPECT_THAT(roi["conclusion"].get<std::string>(),
+              HasSubstr("chance that 'marts' misses its SLA"));
+  for (const nlohmann::json& change : roi["recommendation"]["changes"])
+    EXPECT_EQ(change["chance_sla_holds"] > 0.99, change["job"] == "ingest") << change;
+}
+
+TEST_F(Risks, AYearsAdviceSaysWhenTheTightestJobLands) {
+  scratch.write("estate.yaml", kEstate);
+  EXPECT_THAT(screen("roi estate.yaml --policy spot-fallback --runs 40"),
+              testing::ContainsRegex(
+                  "'marts' is due at 06:00, and 95% of its runs finish by 05:.. .today 04:5"));
+}
+
+TEST_F(Risks, OneTightJobDoesNotHideWhatTheOthersCouldSave) {
+  scratch.write("estate.yaml", kEstate);
+  // `ingest` holds up `marts`, so it is not safe either.
+  EXPECT_THAT(
+      screen("plan estate.yaml --policy spot-fallback --runs 40 --set jobs.marts.sla.by=05:10"),
+      AllOf(HasSubstr("Keep what you have"), HasSubstr("Using spot for only 'clicks' could save")));
+}
+
+TEST_F(Risks, ASpotDriverComesWithTheLaneThatAllowsIt) {
+  EXPECT_THAT(screen("sweep --runs 20 --policy all-spot --set lane=dev --set "
+                     "market.reclaim_rate=0%/hour --set sla.target=50%"),
+              HasSubstr("allows that only with --lane dev"));
 }
 
 TEST_F(Risks, APortfolioThatFailsCheckIsKeptSafeToo) {
@@ -58,7 +90,7 @@ TEST_F(Risks, APortfolioThatFailsCheckIsKeptSafeToo) {
 
 TEST_F(Risks, ASearchSaysWhatIsSavedWithoutSpot) {
   const std::string job = "optimize --takes 2h --deadline 3h --node-type m5d.2xlarge --workers 8 ";
-  EXPECT_THAT(screen(job), testing::ContainsRegex("Without spot, you could save .* with .*m6id"));
+  EXPECT_THAT(screen(job), testing::ContainsRegex("Without spot, .* save .[1-9].* a year"));
   EXPECT_THAT(screen(job + "--set 'optimize.vary=[availability]'"), Not(HasSubstr("Without spot")));
 }
 

@@ -49,7 +49,7 @@ policies:
 TEST_F(Screen, SaysWhatTheRangeAllowsForAndWhatATrialShouldSee) {
   EXPECT_THAT(in_one_line("roi --runs 400"),
               testing::AllOf(HasSubstr("depending on reclaims and prices"),
-                             testing::ContainsRegex("during it. Expect about [0-9]+"),
+                             testing::ContainsRegex("runs. Expect about [0-9]+"),
                              HasSubstr("Saving after penalties")));
 }
 
@@ -137,6 +137,45 @@ TEST_F(Screen, ASlipInWhatThePortfolioSaysOfAJobDoesNotDropIt) {
   EXPECT_EQ(scratch.shell(plan).status, 0);
 }
 
+TEST_F(Screen, APortfolioMayGiveTheDurationsOfAWorkspacesJobs) {
+  scratch.write(
+      "jobs.json",
+      R"({"name": "a", "schedule": {"quartz_cron_expression": "0 0 2 * * ?", "timezone_id": "UTC"},
+      "tasks": [{"task_key": "t", "notebook_task": {}, "new_cluster": {"node_type_id": "m5d.large", "num_workers": 2, "aws_attributes": {"availability": "ON_DEMAND"}}}]})");
+  for (const char* const file : {"jobs: {a: {workload: {takes: 1h}}}", "workload: {takes: 1h}"}) {
+    scratch.write("p.yaml", file);
+    EXPECT_THAT(out("spotsim optimize p.yaml --jobs jobs.json --runs 4 --out a.patch 2>&1"),
+                Not(HasSubstr("left out")));
+    EXPECT_THAT(scratch.read("a.patch"), HasSubstr("SPOT_WITH_FALLBACK"));
+  }
+}
+
+TEST_F(Screen, CheckHasATableForManyClustersAndTellsOfLaneTags) {
+  std::string bundle = "bundle: {name: b}\nresources:\n  jobs:\n";
+  for (const std::string name : {"a", "b", "c", "d", "e"})
+    bundle += "    " + name +
+              ": {tags: {lane: sla}, tasks: [{task_key: t, notebook_task: {}, new_cluster: "
+              "{spark_version: 15.4.x-scala2.12, node_type_id: m5d.large, num_workers: 2, "
+              "aws_attributes: {availability: ON_DEMAND}}}]}\n";
+  scratch.write("databricks.yml", bundle);
+  const std::string screen = out("spotsim check databricks.yml");
+  EXPECT_LE(std::ranges::count(screen, '\n'), 20) << screen;
+  EXPECT_THAT(screen, testing::AllOf(HasSubstr("2 of m5d.large, on-demand"),
+                                     HasSubstr("add --lane sla --job 'a'"), HasSubstr("Passes")));
+  EXPECT_THAT(out("spotsim check databricks.yml --details"), HasSubstr("Task time-out"));
+}
+
+TEST_F(Screen, CalibrateStillPlansForAShortageAfterAHistoryWithNone) {
+  // Of ten nodes, one is reclaimed every three hours.
+  std::string nodes = "launched_at,lifetime_h,reclaimed,node_type,zone\n";
+  for (int node = 0; node < 200; ++node)
+    nodes += std::to_string(1'780'000'000 + node * 3 * 3600) + ",30,true,m5.xlarge,us-east-1a\n";
+  scratch.write("nodes.csv", nodes);
+  EXPECT_THAT(in_one_line("calibrate nodes.csv --write-market market.yaml"),
+              testing::AllOf(HasSubstr("Plan for 3."), HasSubstr("One could still come")));
+  EXPECT_THAT(scratch.read("market.yaml"), testing::ContainsRegex("share: [1-9].*none was seen"));
+}
+
 TEST_F(Screen, NoJobMovesToSpotAtALoss) {
   const Json advice =
       Json::parse(out("spotsim roi --runs 10 --format json --bill " +
@@ -152,7 +191,7 @@ TEST_F(Screen, APortfolioHasTheCautionsOfItsJobs) {
                                        "target: 50%}, optimize: {vary: [workers], workers: [16]}}")
                                  .text());
   EXPECT_THAT(in_one_line("optimize jobs.json --runs 20"),
-              testing::AllOf(HasSubstr("For a, the new cluster has up to"),
+              testing::AllOf(HasSubstr("For a, the new cluster is much larger"),
                              HasSubstr("For a, the search tried no more workers than 16")));
   EXPECT_THAT(
       scratch.shell("spotsim optimize jobs.json --runs 20 --set optimize.vary=[workers,pool]").err,
@@ -209,8 +248,8 @@ TEST_F(Screen, NoTrialIsMoreLikelyToFailThanToPass) {
       "roi --takes 3h --deadline 5h --node-type i3.2xlarge --workers 12 --runs 8000 "
       "--policy mixed-base --set job.max_retries=1");
   EXPECT_THAT(screen,
-              testing::AllOf(HasSubstr("chance that you revert"),
-                             Not(testing::ContainsRegex("[5-9][05]% chance that you revert"))));
+              testing::AllOf(HasSubstr("The chance of that is"),
+                             Not(testing::ContainsRegex("The chance of that is [5-9][05]%"))));
 }
 
 TEST_F(Screen, APortfolioNamesTheJobsThatGetSlower) {

@@ -81,7 +81,7 @@ TEST(Optimize, TellsUndecidedFromImpossible) {
   EXPECT_THAT(verdict(optimum_of(stormy().with("{sla: {deadline: 1min}}"))),
               HasSubstr("Loosen the SLA"));
   EXPECT_THAT(verdict(optimum_of(stormy().with("{sla: {target: 99.9%}}"), 200)),
-              HasSubstr("--runs 3000"));
+              HasSubstr("--runs 5000"));
 }
 
 TEST(Optimize, MovesOnlyTheLeversThatItMay) {
@@ -236,7 +236,7 @@ TEST(Optimize, SaysWhenTheWinnerIsAtAnEdgeAndFarFromToday) {
   const Optimum optimum = optimum_of(on_demand("[{tasks: 1, task_time: 1h}]", 16)
                                          .with("{optimize: {vary: [workers], workers: [8, 12]}}"),
                                      20);
-  EXPECT_THAT(optimum.cautions, testing::ElementsAre(HasSubstr("64 cores, and today's has 128"),
+  EXPECT_THAT(optimum.cautions, testing::ElementsAre(HasSubstr("much smaller than today's"),
                                                      HasSubstr("no fewer workers than 8")));
 }
 

@@ -75,7 +75,8 @@ TEST(Outlook, OfAPortfolioOfOneJobIsNearThatJobs) {
   const Outlook& whole = result.advice->outlook.value();
   EXPECT_NEAR(whole.chance_it_pays,
               roi_in(gamble().text(), 12'000).advice->outlook.value().chance_it_pays, 0.04);
-  EXPECT_THAT(trial_sentences(*result.advice), testing::Contains(HasSubstr(" days")));
+  EXPECT_THAT(lead_of(*result.advice, {}).topics.at(Topic::kTrial),
+              testing::Contains(HasSubstr(" days")));
 }
 
 TEST(Outlook, ConfidenceRulesOutWhatFailsInARoughMarket) {

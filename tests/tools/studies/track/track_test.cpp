@@ -61,9 +61,9 @@ TEST_F(Track, AJobWithMoreSpotThanWasApprovedIsNamed) {
     scratch.write("roi.json", json{{"recommendation", advice}}.dump());
     return run("--promised roi.json").out;
   };
-  EXPECT_THAT(report_if_approved(0.5), HasSubstr("more on-demand workers for etl"));
+  EXPECT_THAT(report_if_approved(0.5), HasSubstr("workers than the bill shows for etl"));
   // Four of the bill's five nodes are spot, and the fifth is the driver.
-  EXPECT_THAT(report_if_approved(0.83), HasSubstr("more on-demand workers for etl"));
+  EXPECT_THAT(report_if_approved(0.83), HasSubstr("workers than the bill shows for etl"));
   EXPECT_THAT(report_if_approved(1), testing::Not(HasSubstr("approved")));
 }
 
