@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <regex>
 
 #include "scenarios/formats/figures.hpp"
 #include "scenarios/formats/units.hpp"
@@ -34,8 +35,10 @@ std::string order_text(const Advice& advice, LeadStyle style) {
   const bool is_tried = advice.action == Action::kTry;
   const char* const verb = is_tried ? "Try" : "Use";
   if (policy.jobs.empty()) {
-    const Words phrases = changed_phrases(policy.facts, advice.today().facts);
+    Words phrases = changed_phrases(policy.facts, advice.today().facts);
     if (phrases.empty()) return fmt::format("{} the policy {}.", verb, name_of(policy));
+    if (std::regex_search(phrases.front(), std::regex(R"(^\d+ to \d)")))
+      phrases.front().insert(0, "autoscaling, with ");
     const std::string name = style.names_the_policy ? " (policy " + name_of(policy) + ")" : "";
     if (const auto removed = removed_by(advice); removed && phrases.size() == 1)
       return fmt::format("{} without {}{}.", is_tried ? "Try it" : "Run", *removed, name);

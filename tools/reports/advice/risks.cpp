@@ -43,14 +43,12 @@ std::string misses_of_all_jobs(const PolicyResult& policy, const PolicyResult& t
   const bool has_none = policy.mean(kMisses) == 0;
   const std::string own =
       has_none ? fmt::format("No simulated run {}", can_be_late ? "was late or failed" : "failed")
-               : fmt::format("Expect {} to {}", share_of_runs_missed(policy),
+               : fmt::format("Expect about {} to {}", share_of_runs_missed(policy),
                              can_be_late ? "be late or fail" : "fail");
   if (&policy == &today || misses_of(policy) == misses_of(today))
     return own + (&policy == &today || has_none ? "." : ", as today.");
-  return today.mean(kMisses) == 0
-             ? own + ". Today, none do."
-             : fmt::format("{}. Today, {} {}.", own, share_of_runs_missed(today),
-                           can_be_late ? "are late or fail" : "fail");
+  return own + (today.mean(kMisses) == 0 ? ". Today, none do."
+                                         : ". Today it is about " + misses_of(today) + ".");
 }
 
 Words jobs_over_their_slas(const PolicyResult& policy, const PolicyResult& today) {
@@ -142,6 +140,19 @@ void add_the_simulated_runs(const Advice& advice, Lead& lead) {
     lead.add(Topic::kCaution, "No job has a deadline, so lateness was not tested.");
 }
 
+// Misses grow about as the reclaim rate does, which tells how rough a market the SLA can stand.
+bool has_little_margin(const PolicyResult& policy, const PolicyResult& today) {
+  const double factor = std::exp(policy.facts.uncertainty * score_at(1 - 2 * kMostRiskToAnSla));
+  const auto breaks = [factor](const auto& after, const auto& before, double target) {
+    const double now = before.mean(kSlaMissRate);
+    return now <= 1 - target && now + factor * (after.mean(kSlaMissRate) - now) > 1 - target;
+  };
+  if (policy.jobs.empty()) return breaks(policy, today, policy.facts.target);
+  return std::ranges::any_of(policy.jobs, [&](const JobResult& job) {
+    return breaks(job.runs, today.jobs[&job - policy.jobs.data()].runs, job.facts.target);
+  });
+}
+
 struct JobAtRisk {
   std::string name;  // A lone job has none.
   const scenario::Facts* facts = nullptr;
@@ -168,7 +179,7 @@ std::vector<JobAtRisk> jobs_at_risk(const Advice& advice, const Outlook& outlook
 }
 
 void add_the_other_markets(const Advice& advice, const Outlook& outlook, Lead& lead) {
-  const std::vector<JobAtRisk> jobs = jobs_at_risk(advice, outlook);
+  std::vector<JobAtRisk> jobs = jobs_at_risk(advice, outlook);
   const PolicyResult& policy = advice.policy();
   if (jobs.empty()) {
     const bool any_misses = std::ranges::any_of(policy.jobs, is_over_its_sla);
@@ -193,10 +204,17 @@ void add_the_other_markets(const Advice& advice, const Outlook& outlook, Lead& l
                 ? " That chance is the same today."
                 : " Today that chance is " + chance_text(first.chance_today) + ".";
   lead.add(Topic::kRisk, std::move(risk));
+  // A job that the change makes safer is no reason against it.
+  jobs.erase(std::remove_if(jobs.begin() + 1, jobs.end(),
+                            [](const JobAtRisk& each) { return each.chance < each.chance_today; }),
+             jobs.end());
   const Words others = mapped(std::span(jobs).subspan(1), [](const JobAtRisk& each) {
     return fmt::format("{} ({})", each.name, chance_text(each.chance));
   });
   if (!others.empty()) lead.add(Topic::kRisk, fmt::format("Also at risk: {}.", some_of(others)));
+  if (advice.action == Action::kChange && !is_slight(first.chance - first.chance_today))
+    lead.add(Topic::kRisk,
+             "Watch for late or failed runs, and revert a job that starts to have them.");
   if (constexpr double kWorthPricing = 0.15; first.chance > kWorthPricing)
     lead.add(Topic::kOptions,
              "To price a safer setup, run `spotsim optimize --set optimize.confidence=95%`.");
@@ -210,8 +228,14 @@ void add_risks(const Advice& advice, Lead& lead) {
   if (!policy.facts.uses_spot) return;
   if (const Outlook* const outlook = advice.own_outlook()) {
     if (policy.verdict() != Verdict::kMisses) add_the_other_markets(advice, *outlook, lead);
-  } else if (advice.changes() && !advice.outlook && policy.facts.uncertainty > 0 &&
-             advice.by_condition.size() == 1) {
+    return;
+  }
+  if (!advice.changes() || advice.outlook || policy.facts.uncertainty == 0 ||
+      advice.by_condition.size() > 1)
+    return;
+  if (has_little_margin(policy, advice.today())) {
+    lead.text += " But first run `spotsim roi`: a higher reclaim rate could break the SLA.";
+  } else {
     lead.add(
         Topic::kRisk,
         "Your reclaim rate may be higher. Before you change, run `spotsim roi` to see that risk.");

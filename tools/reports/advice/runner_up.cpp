@@ -162,11 +162,14 @@ std::string what_a_search_adds(const Advice& advice, LeadStyle style) {
   if (std::string safe = saving_of_the_safe_jobs(advice, style); !safe.empty()) return safe;
   const PolicyResult& other = *advice.runner_up;
   const PolicyResult& today = advice.today();
+  if (other.facts.spot_driver && !competes(other, today))
+    return fmt::format(
+        "With that policy, the driver could run on a spot node. {} looks for a way to prevent "
+        "that.",
+        search_command(style));
   return fmt::format("{} {}.", search_command(style),
-                     other.facts.spot_driver && !competes(other, today)
-                         ? "looks for a way to keep the driver off spot"
-                     : today.jobs.size() > 1 ? "chooses for each job, and may still move some"
-                                             : "may still find a saving with other sizes or types");
+                     today.jobs.size() > 1 ? "chooses for each job, and may still move some"
+                                           : "may still find a saving with other sizes or types");
 }
 
 }  // namespace

@@ -18,6 +18,18 @@ std::string length_text(const scenario::Facts& facts, int runs) {
   return hours >= 48 ? counted(std::round(hours / 24), "day") : duration_text(3600 * hours);
 }
 
+std::string fixes_to_keep(const Advice& advice) {
+  Words jobs;
+  for_each_job(
+      advice.policy(), advice.today(),
+      [&](const std::string& job, const scenario::Facts& after, const scenario::Facts& before) {
+        if (before.spot_driver && !after.spot_driver) jobs.push_back(job);
+      });
+  if (jobs.empty()) return "";
+  return fmt::format("Even if you revert, keep the driver{} off spot.",
+                     jobs.front().empty() ? "" : " of " + some_of(mapped(jobs, in_quotes)));
+}
+
 }  // namespace
 
 void add_trial(const Advice& advice, Lead& lead) {
@@ -45,6 +57,7 @@ void add_trial(const Advice& advice, Lead& lead) {
   lead.add(Topic::kTrial, fmt::format("Revert if there are {}. The chance of that is {}.",
                                       most == 0 ? "any" : "more than " + grouped(most),
                                       chance_text(trial.chance_of_going_back)));
+  lead.add(Topic::kTrial, fixes_to_keep(advice));
   constexpr double kLeastShareOfTheSaving = 0.02;
   if (trial.at_risk >= std::max(1.0, kLeastShareOfTheSaving * advice.expected_cash_saving()))
     lead.add(Topic::kTrial, fmt::format("One such trial in 20 loses more than {}{}.",

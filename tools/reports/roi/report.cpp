@@ -44,7 +44,9 @@ Page first_screen(const RoiResult& result) {
     notes.insert(notes.end(), more.begin(), more.end());
   NextSteps next{{"--out roi.html or roi.xlsx to sign", "--details for the rest"}};
   if (!result.was_searched)
-    next.commands.insert(next.commands.begin() + 1, "--optimize for other sizes");
+    next.commands.insert(next.commands.begin() + 1, result.sweep.has_calendar()
+                                                        ? "--optimize to choose by job"
+                                                        : "--optimize for other sizes");
   page.insert(page.end(), {Note{fmt::format("{}", fmt::join(notes, " "))}, std::move(next)});
   return page;
 }

@@ -50,7 +50,12 @@ Contender contender_of(const Choice& choice, const Choice& today, Proof proof) {
                           {},
                           outlook->chance_sla_holds,
                           outlook->outright.risk > kMostRiskToAnSla};
-    if (outlook->trial) contender.prospect->worth_with_a_trial = outlook->trial->worth;
+    if (const auto& trial = outlook->trial) {
+      // A trial is planned to come just under the limit, so only a clear excess counts.
+      constexpr double kLeeway = 1.25;
+      contender.prospect->worth_with_a_trial = trial->worth;
+      contender.prospect->is_too_risky_with_a_trial = trial->risk > kLeeway * kMostRiskToAnSla;
+    }
   }
   return contender;
 }

@@ -82,12 +82,19 @@ Field eligible(std::span<const Contender> all) {
 Decision decide(std::span<const Contender> all, double min_saving) {
   Field field = eligible(all);
   const bool can_stay = field.front() == 0;
-  // A setup that only lacks retries, or the like, is still a safe one to go back to.
-  const bool can_revert = can_stay || (all[0].breaches == 0 && all[0].hazards == 0);
-  const auto is_tried = [&](std::size_t i) { return can_revert && needs_a_trial(all[i]); };
-  keep_least(field, [&](std::size_t i) {
-    return all[i].prospect && all[i].prospect->is_too_risky && !is_tried(i) ? 1 : 0;
-  });
+  const auto is_tried = [&](std::size_t i) {
+    if (!needs_a_trial(all[i])) return false;
+    // Nobody goes back to a hazard such as a spot driver, unless the change does greater harm.
+    return can_stay ||
+           (all[0].breaches == 0 && (all[0].hazards == 0 || all[i].prospect->is_too_risky));
+  };
+  const auto is_too_risky = [&](std::size_t i) {
+    const auto& prospect = all[i].prospect;
+    return prospect && (is_tried(i) ? prospect->is_too_risky_with_a_trial : prospect->is_too_risky);
+  };
+  // Mending an error is not worth an SLA that holds today.
+  if (all[0].breaches == 0 && std::ranges::all_of(field, is_too_risky)) return {};
+  keep_least(field, [&](std::size_t i) { return is_too_risky(i) ? 1 : 0; });
   const auto loss = [&](std::size_t i) {
     if (i == 0) return 0.0;
     const auto& prospect = all[i].prospect;

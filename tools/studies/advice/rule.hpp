@@ -21,6 +21,7 @@ struct Contender {
     std::optional<double> worth_with_a_trial;
     double chance_sla_holds = 1;
     bool is_too_risky = false;  // Without a trial, it is too likely to break an SLA.
+    bool is_too_risky_with_a_trial = false;
   };
 
   double cost = 0;

@@ -176,7 +176,7 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
   if (candidate.lane == description::Lane::kNone && (candidate.deadline || candidate.due_by) &&
       has_on_demand_workers(now) && !has_on_demand_workers(candidate))
     notes.emplace_back(
-        "Every worker is on spot, despite the deadline. --set lane=sla keeps some on-demand.");
+        "Every worker moves to spot, despite the deadline. --set lane=sla keeps some on-demand.");
   if (setup.lacks_fallback)
     notes.emplace_back(
         "There is no fallback: while spot is sold out, the cluster stays short of nodes.");

@@ -78,6 +78,7 @@ class EstateSizer {
         for (const std::string& warning : sizer->warnings().all()) warnings_.add(warning);
       }
       job.proposal = sizer->propose(execution);
+      if (is_negligible(job)) job.proposal = Proposal{job.proposal->current};
       if (all.memory) bound_the_heap(job, *all.memory, sizer->job().search.memory_margin);
       set_frequency(job, *sizer);
       job.is_simulated_too_slow = is_too_slow(job.proposal->current, runs);
@@ -114,6 +115,14 @@ class EstateSizer {
     if (runs.back()->work->stream) return "a stream";
     if (runs.back()->setup.in_one_process) return "local mode";
     return runs.back()->cost ? "" : "no price";
+  }
+
+  // However large a share of a tiny job it is, such a saving is not worth anybody's review.
+  bool is_negligible(const JobProfile& job) const {
+    constexpr double kLeastShareOfAllJobs = 0.0005;
+    const double all = sum_over(profile_.runs, [](const Run& run) { return run.cost.value_or(0); });
+    return job.is_resized() &&
+           job.saving_a_run() * static_cast<double>(job.total.runs) < kLeastShareOfAllJobs * all;
   }
 
   // Nodes that stand between runs cost money by the month, however seldom the job runs.

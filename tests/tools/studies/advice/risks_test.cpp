@@ -57,6 +57,16 @@ TEST_F(Risks, AJobThatIsAtRiskTodayHidesNoOthers) {
     EXPECT_EQ(change["chance_sla_holds"] > 0.99, change["job"] == "ingest") << change;
 }
 
+TEST_F(Risks, OneSpotDriverDoesNotCostTheOtherJobsTheirTrial) {
+  scratch.write("estate.yaml", kEstate);
+  const std::string rest =
+      " estate.yaml --policy spot-fallback --runs 40 --set 'jobs.clicks={job: {max_retries: 3}, "
+      "cluster: {aws_attributes: {availability: SPOT, first_on_demand: 0}}}'";
+  EXPECT_THAT(screen("roi" + rest), AllOf(HasSubstr("Try the policy"),
+                                          HasSubstr("keep the driver of 'clicks' off spot")));
+  EXPECT_THAT(screen("plan" + rest), HasSubstr("But first run `spotsim roi`"));
+}
+
 TEST_F(Risks, AYearsAdviceSaysWhenTheTightestJobLands) {
   scratch.write("estate.yaml", kEstate);
   EXPECT_THAT(screen("roi estate.yaml --policy spot-fallback --runs 40"),

@@ -76,6 +76,16 @@ TEST(Rule, NoSavingBuysALargeRiskToAnSla) {
   EXPECT_EQ(decision({{.cost = 100, .breaches = 1}, risky, safe}), std::pair(2, kChange));
 }
 
+TEST(Rule, MendingAnErrorBuysNoLargeRiskEither) {
+  const Contender spot_driver{.cost = 100, .errors = 1, .hazards = 1};
+  Contender risky{.cost = 70, .prospect = {{28, 20, 0.5, /*is_too_risky=*/true}}};
+  EXPECT_EQ(decision({spot_driver, risky}), std::pair(1, kTry));
+  EXPECT_EQ(decision({spot_driver, {.cost = 70, .prospect = {{10, 20}}}}), std::pair(1, kChange));
+  risky.prospect.value().is_too_risky_with_a_trial = true;
+  EXPECT_EQ(decision({spot_driver, risky}), kKeepsToday);
+  EXPECT_EQ(decision({spot_driver, risky, {.cost = 102}}), std::pair(2, kChange));
+}
+
 TEST(Rule, AnUnknownMarketCountsByWhatFollowingTheAdviceEarns) {
   const Contender today{.cost = 100};
   const auto worth = [](double cost, double outright, double tried) {

@@ -224,7 +224,7 @@ TEST_F(Screen, TheSettingsToChangeKeepTheDriverOnDemand) {
                 "{availability: ON_DEMAND}}\n");
   EXPECT_THAT(in_one_line("optimize job.yaml --deadline 3h"),
               testing::AllOf(HasSubstr("aws_attributes.first_on_demand: 1"),
-                             HasSubstr("Every worker is on spot")));
+                             HasSubstr("Every worker moves to spot")));
 }
 
 TEST_F(Screen, SaysWhereItAssumesThatEmrRunsTheDriver) {

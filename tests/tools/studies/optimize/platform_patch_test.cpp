@@ -281,7 +281,7 @@ TEST_F(Patches, ShowAnAddedGroupWholeAndItsLabelAsTheFileHasIt) {
 )");
   EXPECT_THAT(scratch_
                   .shell("spotsim optimize study.yaml --runs 20 --cluster emr.json --set "
-                         "'optimize.vary=[availability, base]'")
+                         "'optimize.vary=[availability, base, node_labels]'")
                   .out,
               testing::AllOf(HasSubstr("CORE.InstanceCount: 1 (today 8)"),
                              HasSubstr("TASK.InstanceCount: 7"),
