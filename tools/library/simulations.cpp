@@ -86,6 +86,7 @@ Study study_of(const Request& request, Call& call, Study::Kind kind = Study::Kin
       call.warnings, kind);
   tools::fit_to_recorded_durations(study, call.unwatched());
   tools::keep_far_off_jobs_as_they_are(study, call.unwatched());
+  if (request.policies.empty()) tools::offer_to_mend_spot_drivers(study);
   tools::spare_jobs_that_commitments_cover(study, call.unwatched());
   return study;
 }

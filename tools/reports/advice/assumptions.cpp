@@ -96,7 +96,7 @@ std::string prices_and_market(const Advice& advice, const std::vector<const Poli
         !facts.market_is_measured ? "Your real rate is unknown, but probably"
         : is_new
             ? "That rate comes from your history, which may not cover this type. It is probably"
-            : "That rate comes from your history, and may differ by zone. It can drift",
+            : "That is what your history gives for the node types and zones in use. It can drift",
         rough_rate(outlook->landmarks[0].hazard_per_hour * least * per_hazard),
         rough_rate(outlook->landmarks[3].hazard_per_hour * most * per_hazard),
         rate_for_its_age(**exposed));
@@ -127,6 +127,7 @@ void add_what_changes_assume(const Facts& after, const Facts& before, Words& lin
                     "add spark.submit.deployMode: cluster to your file, and run this again."));
   if (!after.memory.doubt.empty()) add_once(lines, after.memory.doubt);
   if (!setup.differs(before.setup, Setup::kNodeTypes)) return;
+  add_once(lines, std::string("Check that your platform offers the new node types."));
   if (setup.speed.basis == scenario::Speed::kUnknown)
     add_once(lines, std::string("The new node types are assumed to be as fast as today's."));
 }

@@ -8,6 +8,7 @@
 #include "scenarios/formats/units.hpp"
 #include "tools/reports/advice/lead.hpp"
 #include "tools/reports/advice/words.hpp"
+#include "tools/studies/runner/budget.hpp"
 
 namespace spotsim::tools {
 namespace {
@@ -27,7 +28,19 @@ std::string headroom_text(const PolicyResult& policy, const PolicyResult& today)
       rough_duration(room));
 }
 
-std::string speed_text(const Advice& advice) {
+std::string saving_without_the_gain(const Advice& advice) {
+  const Swing* const swing = find_by(advice.swings, Swing::kProcessors, &Swing::topic);
+  if (swing == nullptr) return "";
+  const std::vector<Year>& years = advice.course.years;
+  const double in_force = sum_over(years, &Year::share_changed) / static_cast<double>(years.size());
+  const double saving =
+      advice.expected_cash_saving() + in_force * kMonthsPerYear * swing->if_lower.cash;
+  return fmt::format("With no such gain, you would {} about {} a year. ",
+                     saving > 0 ? "save" : "lose",
+                     rough_money(std::abs(saving), advice.today().facts.currency));
+}
+
+Words speed_text(const Advice& advice, LeadStyle style) {
   std::vector<double> gains;
   Words types;
   for_each_job(
@@ -39,16 +52,18 @@ std::string speed_text(const Advice& advice) {
         if (!after.setup.hardware.types.empty())
           add_once(types, after.setup.hardware.types.front());
       });
-  if (gains.empty()) return "";
-  const double most = std::ranges::max(gains);
-  const bool is_one = types.size() == 1;
-  return fmt::format(
-             "A public benchmark says that tasks take {}{} {} time on {}. The figures rely on "
-             "that, so time one real run.",
-             most > std::ranges::min(gains) && most > 1 ? "up to " : "",
-             percent(std::abs(1 - 1 / most)), most > 1 ? "less" : "more",
-             is_one ? types.front() : "the new node types") +
-         fmt::format(" Check that your platform offers {}.", is_one ? "that type" : "those types");
+  if (gains.empty()) return {};
+  const PolicyResult& policy = advice.policy();
+  const auto [least, most] = std::ranges::minmax(gains);
+  const bool has_a_time = policy.jobs.empty() && !policy.facts.is_stream && policy[kDuration];
+  return {fmt::format("This assumes {}{} {} tasks on {}, as in a public benchmark.",
+                      most > least && most > 1 ? "up to " : "", percent(std::abs(1 - 1 / most)),
+                      most > 1 ? "shorter" : "longer",
+                      types.size() == 1 ? types.front() : "the new node types"),
+          (style.is_yearly && least > 1 ? saving_without_the_gain(advice) : "") +
+              (has_a_time ? "Time one real run: expect " +
+                                rough_duration(policy[kDuration]->quantiles->p50) + "."
+                          : "Time one real run of each job.")};
 }
 
 std::string hdfs_text(const Advice& advice) {
@@ -86,32 +101,36 @@ std::string memory_text(const Advice& advice) {
   return memory_shortfall(policy.facts.memory, advice.today().facts.memory);
 }
 
-std::string errors_text(const Advice& advice) {
-  Words sentences;
+// One error of each kind is told. One that the change mends lowers a risk, and needs no caution.
+void add_errors(const Advice& advice, Lead& lead) {
+  std::string remaining;
+  std::string mended;
   const auto add = [&](const std::string& job, const scenario::Facts& after,
                        const scenario::Facts& before) {
+    const std::string name = job.empty() ? "the job" : in_quotes(job);
     for (const auto& [rule, message] : before.setup.errors) {
-      const std::string which = job.empty() ? "" : " in " + in_quotes(job);
-      const std::string name = job.empty() ? "the job" : in_quotes(job);
+      const bool remains = after.setup.errors.contains(rule);
+      std::string& sentence = remains ? remaining : mended;
+      if (!sentence.empty()) continue;
       if (rule == "no-retries") {
-        sentences.push_back(
-            after.setup.errors.contains(rule)
+        sentence =
+            remains
                 ? fmt::format(
                       "Add retries to {}. It has none, so one failed attempt fails its run.", name)
-                : fmt::format("The change adds retries to {}, which has none today.", name));
-      } else if (after.setup.errors.contains(rule)) {
-        sentences.push_back(fmt::format("An error remains{}: {}.", which, message));
-      } else if (rule == "spot-driver") {
-        sentences.push_back(
-            fmt::format("The change moves the driver{} off spot, because losing it fails the run.",
-                        job.empty() ? "" : " of " + job));
+                : fmt::format("The change adds retries to {}, which has none today.", name);
+      } else if (rule == "spot-driver" && !remains) {
+        sentence = fmt::format(
+            "The driver of {} moves off spot, so one reclaim can no longer end its run.", name);
       } else {
-        sentences.push_back(fmt::format("The change fixes an error{}: {}.", which, message));
+        sentence =
+            fmt::format("{} in {}: {}.", remains ? "An error remains" : "The change fixes an error",
+                        name, message);
       }
     }
   };
   for_each_job(advice.policy(), advice.today(), add);
-  return sentences.empty() ? "" : sentences.front();
+  lead.add(Topic::kRisk, mended);
+  lead.add(Topic::kCaution, remaining);
 }
 
 std::string spot_driver_text(const Advice& advice) {
@@ -128,11 +147,12 @@ std::string spot_driver_text(const Advice& advice) {
 
 }  // namespace
 
-void add_cautions(const Advice& advice, Lead& lead) {
+void add_cautions(const Advice& advice, LeadStyle style, Lead& lead) {
   if (advice.changes() && advice.by_condition.size() == 1)
     lead.add(Topic::kCaution, headroom_text(advice.policy(), advice.today()));
-  lead.add_all(Topic::kCaution, {speed_text(advice), memory_text(advice), hdfs_text(advice),
-                                 spot_driver_text(advice), errors_text(advice)});
+  lead.add_all(Topic::kCaution, speed_text(advice, style));
+  lead.add_all(Topic::kCaution, {memory_text(advice), hdfs_text(advice), spot_driver_text(advice)});
+  add_errors(advice, lead);
 }
 
 }  // namespace spotsim::tools

@@ -110,7 +110,12 @@ std::string reason_to_change(const Advice& advice) {
   if (advice.runner_up_wins_in_the_usual_market && today.verdict() == Verdict::kMisses)
     return "Today's setup misses the SLA. The cheaper policies could miss it too, so it is worth "
            "paying more.";
-  return today.verdict() == Verdict::kMisses || std::ranges::any_of(today.jobs, is_over_its_sla)
+  if (const auto job = std::ranges::find_if(today.jobs, is_over_its_sla); job != today.jobs.end())
+    return fmt::format(
+        "The reason to pay more is that {} misses {} of its runs today. Its SLA allows {:g}%.",
+        in_quotes(job->name), whole_percent(job->runs.mean(kSlaMissRate)),
+        100 * (1 - job->facts.target));
+  return today.verdict() == Verdict::kMisses
              ? "The reason to pay more is that today's setup misses the SLA."
              : "The reason to pay more is that today's setup may well miss the SLA.";
 }
@@ -127,18 +132,19 @@ Lead lead_of(const Advice& advice, LeadStyle style) {
                                     changes.size() > 1 ? "For example," : "The job",
                                     in_quotes(largest.job), change_text(largest.phrases)));
   }
-  if (std::string reason = reason_to_change(advice); !reason.empty())
-    lead.more.push_back(style.names_the_policy && breaches_of(advice.today(), advice.proof) > 0
-                            ? reason + " `spotsim optimize` may find a better fix."
-                            : reason);
+  const std::string reason = reason_to_change(advice);
+  if (!reason.empty()) lead.more.push_back(reason);
   add_money(advice, style, lead);
   add_trial(advice, lead);
   add_risks(advice, lead);
   add_run_time(advice, style, lead);
-  add_cautions(advice, lead);
+  add_cautions(advice, style, lead);
   add_the_runner_up(advice, style, lead);
   if (advice.changes() && style.is_yearly)
     lead.add(Topic::kOptions, saving_without_spot_text(advice));
+  if (!reason.empty() && style.names_the_policy && breaches_of(advice.today(), advice.proof) > 0 &&
+      !lead.topics.contains(Topic::kOptions))
+    lead.add(Topic::kOptions, "`spotsim optimize` may find a cheaper fix.");
   lead.is_bad_news = advice.policy().verdict() == Verdict::kMisses;
   return lead;
 }

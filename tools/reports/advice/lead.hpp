@@ -18,7 +18,7 @@ void add_money(const Advice& advice, LeadStyle style, Lead& lead);
 void add_trial(const Advice& advice, Lead& lead);
 void add_risks(const Advice& advice, Lead& lead);
 void add_run_time(const Advice& advice, LeadStyle style, Lead& lead);
-void add_cautions(const Advice& advice, Lead& lead);
+void add_cautions(const Advice& advice, LeadStyle style, Lead& lead);
 // Begins the lead of advice that changes nothing.
 Lead reason_to_keep(const Advice& advice, LeadStyle style);
 // Adds nothing unless the advice is a change, and a reader would ask about a cheaper one.

@@ -57,7 +57,7 @@ void add_money_of_a_period(const Advice& advice, Lead& lead) {
 // Names the assumptions that the range allows to be wrong, unless they hardly matter.
 std::string doubts_in_the_range(const Advice& advice) {
   constexpr double kLeastShareOfTheRange = 0.05;
-  constexpr std::array kTopics = {"prices", "speed", "shortages"};
+  constexpr std::array kTopics = {"prices", "speed", "speed", "shortages"};
   const double least = kLeastShareOfTheRange * (advice.high_cash_saving - advice.low_cash_saving);
   Words doubts;
   if (advice.own_outlook() != nullptr) doubts.emplace_back("reclaims");

@@ -38,17 +38,20 @@ std::string cause_of_failures(const JobResult& job, std::size_t jobs) {
                      reason_for(static_cast<job::Failure>(commonest - endings.begin())));
 }
 
+// Counts show how little a few simulated misses prove, which a rate would hide.
 std::string misses_of_all_jobs(const PolicyResult& policy, const PolicyResult& today) {
-  const bool can_be_late = has_deadlines(policy);
-  const bool has_none = policy.mean(kMisses) == 0;
-  const std::string own =
-      has_none ? fmt::format("No simulated run {}", can_be_late ? "was late or failed" : "failed")
-               : fmt::format("Expect about {} to {}", share_of_runs_missed(policy),
-                             can_be_late ? "be late or fail" : "fail");
-  if (&policy == &today || misses_of(policy) == misses_of(today))
-    return own + (&policy == &today || has_none ? "." : ", as today.");
-  return own + (today.mean(kMisses) == 0 ? ". Today, none do."
-                                         : ". Today it is about " + misses_of(today) + ".");
+  const auto count = [](const PolicyResult& each, Metric metric) {
+    return std::round(each.mean(metric) * static_cast<double>(each.tallies.runs()));
+  };
+  const double misses = count(policy, kMisses);
+  const double before = count(today, kMisses);
+  const char* const missed = !has_deadlines(policy) ? "failed"
+                             : misses > 1           ? "were late or failed"
+                                                    : "was late or failed";
+  return fmt::format(
+      "{} of {} {}{}.", misses == 0 ? "None" : grouped(misses),
+      counted(count(policy, kRuns), "simulated run"), missed,
+      before == misses ? "" : ", against " + (before == 0 ? "none" : grouped(before)) + " today");
 }
 
 Words jobs_over_their_slas(const PolicyResult& policy, const PolicyResult& today) {
@@ -129,9 +132,12 @@ void add_the_simulated_runs(const Advice& advice, Lead& lead) {
     return;
   std::string misses =
       policy.jobs.empty() ? misses_text(policy, today) : misses_of_all_jobs(policy, today);
-  if (!advice.changes() || (policy.facts.uses_spot && policy.facts.uncertainty > 0))
-    misses = (advice.changes() ? "At the assumed reclaim rate, " : "With today's setup, ") +
-             lower_case(misses.substr(0, 1)) + misses.substr(1);
+  const bool rests_on_a_rate = policy.facts.uses_spot && policy.facts.uncertainty > 0;
+  const std::string opening = !advice.changes()     ? "With today's setup, "
+                              : rests_on_a_rate     ? "At the assumed reclaim rate, "
+                              : policy.jobs.empty() ? ""
+                                                    : "After the change, ";
+  if (!opening.empty()) misses = opening + lower_case(misses.substr(0, 1)) + misses.substr(1);
   lead.add(Topic::kRisk, std::move(misses));
   if (policy.jobs.empty()) return lead.add(Topic::kRisk, verdict_text(advice));
   lead.add_all(Topic::kRisk, jobs_over_their_slas(policy, today));

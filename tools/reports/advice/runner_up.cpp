@@ -31,6 +31,9 @@ std::string doubt_about(const PolicyResult& policy) {
   if (!policy.jobs.empty()) return "it may miss the SLA. To be sure, try more --runs";
   constexpr double kLeavesNoMargin = 0.9;
   const double allowed = (1 - policy.facts.target) * static_cast<double>(policy.tallies.runs());
+  if (static_cast<double>(policy.tallies.misses()) > allowed + 1e-6)
+    return fmt::format("then {} runs are late or fail. The SLA allows only {}", misses_of(policy),
+                       grouped(std::floor(allowed + 1e-6)));
   return fmt::format("then {} runs are late or fail. The SLA allows {}, {}", misses_of(policy),
                      grouped(std::floor(allowed + 1e-6)),
                      static_cast<double>(policy.tallies.misses()) > kLeavesNoMargin * allowed
@@ -163,10 +166,8 @@ std::string what_a_search_adds(const Advice& advice, LeadStyle style) {
   const PolicyResult& other = *advice.runner_up;
   const PolicyResult& today = advice.today();
   if (other.facts.spot_driver && !competes(other, today))
-    return fmt::format(
-        "With that policy, the driver could run on a spot node. {} looks for a way to prevent "
-        "that.",
-        search_command(style));
+    return fmt::format("{} looks for a way to use spot workers without risking the driver.",
+                       search_command(style));
   return fmt::format("{} {}.", search_command(style),
                      today.jobs.size() > 1 ? "chooses for each job, and may still move some"
                                            : "may still find a saving with other sizes or types");

@@ -26,7 +26,7 @@ std::string fixes_to_keep(const Advice& advice) {
         if (before.spot_driver && !after.spot_driver) jobs.push_back(job);
       });
   if (jobs.empty()) return "";
-  return fmt::format("Even if you revert, keep the driver{} off spot.",
+  return fmt::format("The one exception: keep the driver{} off spot.",
                      jobs.front().empty() ? "" : " of " + some_of(mapped(jobs, in_quotes)));
 }
 
@@ -54,9 +54,13 @@ void add_trial(const Advice& advice, Lead& lead) {
                            ? fmt::format(" Expect about {}.",
                                          grouped(rounded_to(expected, decimals_for(expected, 2))))
                            : ""));
-  lead.add(Topic::kTrial, fmt::format("Revert if there are {}. The chance of that is {}.",
-                                      most == 0 ? "any" : "more than " + grouped(most),
-                                      chance_text(trial.chance_of_going_back)));
+  lead.add(Topic::kTrial,
+           fmt::format("Revert the whole change if there are {}. The chance of that is {}.",
+                       most == 0 ? "any"
+                                 : (expected >= 1 && most > 3 * expected ? "far more: over "
+                                                                         : "more than ") +
+                                       grouped(most),
+                       chance_text(trial.chance_of_going_back)));
   lead.add(Topic::kTrial, fixes_to_keep(advice));
   constexpr double kLeastShareOfTheSaving = 0.02;
   if (trial.at_risk >= std::max(1.0, kLeastShareOfTheSaving * advice.expected_cash_saving()))

@@ -228,11 +228,6 @@ std::string chance_with_its_article(double chance) {
   return fmt::format("{} {}", in_steps_of_five(chance) / 10 == 8 ? "an" : "a", chance_text(chance));
 }
 
-std::string share_of_runs_missed(const PolicyResult& policy) {
-  const double rate = miss_rate_of_all_jobs(policy);
-  return rate == 0 ? "no runs" : misses_of(policy) + (rate > kCommonMisses ? " of runs" : " runs");
-}
-
 std::string misses_of(const PolicyResult& policy) {
   if (policy.jobs.empty())
     return fmt::format("{} of {}", grouped(policy.tallies.misses()),

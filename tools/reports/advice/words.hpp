@@ -66,8 +66,6 @@ bool is_slight(double chance);                       // It is told only as "unde
 std::string chance_text(double chance);              // It goes in steps of 5%.
 std::string chance_with_its_article(double chance);  // It reads like "an 80%".
 std::string misses_of(const PolicyResult& policy);   // It reads like "3 of 2,000".
-// On a calendar, it reads like "1 in 500 runs" or "20% of runs".
-std::string share_of_runs_missed(const PolicyResult& policy);
 std::string some_of(Words names, std::size_t most = 3);  // It reads like "a, b, c and 4 more".
 
 double spot_share(const Tallies& totals);  // This is a share of the workers' hours.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <regex>
 #include <set>
 #include <utility>
 
@@ -100,15 +101,17 @@ Words with_parents(const Words& edits, const std::map<std::string, std::string>&
 }  // namespace
 
 Words properties_added_by(const std::string& diff) {
-  Words properties;
-  for (std::string line : split(diff, '\n')) {
-    if (!line.starts_with("+ ") || !is_one_member(line) || line.find('[') != std::string::npos)
-      continue;
-    std::erase(line, '"');
-    line = trimmed(line.substr(1, line.find_last_not_of(", \r")));
-    if (line.find('.') < line.find(':')) properties.push_back(shortened(line, kEditWidth));
+  static const std::regex property(R"re("(\w{1,40}\.[\w.-]{1,200})": ?"([^"]{0,200})")re");
+  Words added;
+  Words removed;
+  for (const std::string& line : split(diff, '\n')) {
+    if (line.find_first_of("+-") != 0) continue;
+    for (std::sregex_iterator each(line.begin(), line.end(), property), end; each != end; ++each)
+      add_once(line.front() == '+' ? added : removed,
+               shortened(each->format("$1: $2"), kEditWidth));
   }
-  return properties;
+  std::erase_if(added, [&](const std::string& each) { return among(removed, each); });
+  return added;
 }
 
 Words edits_in(const std::string& diff) {

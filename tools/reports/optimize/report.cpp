@@ -52,10 +52,13 @@ void add_what_the_search_left_open(const Optimum& optimum, Lead& lead) {
     lead.more.emplace_back("Loosen the SLA, or widen the search with the keys under `optimize`.");
   }
   if (optimum.driver_runs_on_a_worker && !optimum.advice->policy().facts.uses_spot) {
-    lead.more.emplace_back(
-        "Spot is not advised: the driver could land on a spot worker, where one reclaim ends the "
-        "run. "
-        "To allow spot, use client mode or a node label for the driver, and search again.");
+    lead.add_all(
+        Topic::kOptions,
+        {"Spot is not advised: the driver could land on a spot worker, where one reclaim ends the "
+         "run.",
+         optimum.passed_over.empty()
+             ? "To allow spot, use client mode or a node label for the driver, and search again."
+             : optimum.passed_over.front()});
   }
 }
 

@@ -150,9 +150,13 @@ Words cautions_about(const description::Job& candidate, const description::Job& 
   const Room today = room_in(now.clusters.front(), now);
   const double seen = logged_cores ? *logged_cores : today.cores;
   if (std::max(room.cores / seen, seen / room.cores) >= kFarInSize) {
-    notes.push_back(fmt::format("The new cluster is much {} than {}, so time one real run.",
-                                room.cores > seen ? "larger" : "smaller",
-                                logged_cores ? "the one in the log" : "today's"));
+    notes.push_back(
+        logged_cores
+            ? fmt::format(
+                  "The log is from a much {} cluster than the new one, so time one real run.",
+                  room.cores > seen ? "smaller" : "larger")
+            : fmt::format("The new cluster is much {} than today's, so time one real run.",
+                          room.cores > seen ? "larger" : "smaller"));
   }
   if (const description::Cluster& cluster = candidate.common_cluster;
       cluster.autoscales && !now.common_cluster.autoscales &&

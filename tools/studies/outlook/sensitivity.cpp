@@ -285,8 +285,9 @@ std::vector<Swing> swings_of_the_bill(const PolicyResult& policy, const PolicyRe
        {},
        {with_photon * (1 - 1 / kMostThatPhotonGains) -
         without_photon * (kMostThatPhotonGains - 1)}}};
-  for (Swing& each : swings)
-    each.topic = &each == swings.data() ? Swing::kSpotPrices : Swing::kTaskSpeed;
+  constexpr std::array kTopics = {Swing::kSpotPrices, Swing::kTaskSpeed, Swing::kProcessors,
+                                  Swing::kTaskSpeed};
+  for (std::size_t i = 0; i < swings.size(); ++i) swings[i].topic = kTopics.at(i);
   swings.erase(std::remove_if(swings.begin() + 1, swings.end(),
                               [](const Swing& each) {
                                 return each.if_lower.cash == 0 && each.if_higher.cash == 0;

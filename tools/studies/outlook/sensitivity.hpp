@@ -17,7 +17,7 @@ struct InMarket {
 
 // The change in the savings, if one assumption is lower or higher.
 struct Swing {
-  enum Topic { kSpotPrices, kTaskSpeed, kShortages };
+  enum Topic { kSpotPrices, kTaskSpeed, kProcessors, kShortages };
 
   std::string assumption;
   std::string range;  // It reads like "half to double".

@@ -169,6 +169,22 @@ void spare_jobs_that_commitments_cover(scenario::Study& study, const sim::Execut
   }
 }
 
+void offer_to_mend_spot_drivers(scenario::Study& study) {
+  if (!study.has_calendar() || study.has_own_policies() || study.points() > 1) return;
+  const scenario::Policy* const standard =
+      find_by(study.policies(), "spot-fallback", &scenario::Policy::name);
+  if (standard == nullptr) return;
+  const scenario::Case today = study.compile(study.policies()[study.baseline()]);
+  Words sound;
+  for (const scenario::JobFacts& job : today.jobs) {
+    if (!job.facts.setup.errors.contains("spot-driver")) sound.push_back(job.name);
+  }
+  if (sound.empty() || sound.size() == today.jobs.size()) return;
+  scenario::Policy mending = standard->sparing(sound);
+  mending.name = "safe-drivers";
+  study.add_policy(std::move(mending));
+}
+
 // One more unit of cover costs 1 - discount in every hour, and saves 1 in each hour that uses it.
 std::optional<BestCommitment> best_commitment(const PolicyResult& policy,
                                               std::optional<double> share_off) {

@@ -67,6 +67,10 @@ void keep_far_off_jobs_as_they_are(scenario::Study& study, const sim::Execution&
 // that it would make dearer, if it still has others to move.
 void spare_jobs_that_commitments_cover(scenario::Study& study, const sim::Execution& execution);
 
+// Every standard policy changes all jobs. If only some have a spot driver, this adds one that
+// changes only those.
+void offer_to_mend_spot_drivers(scenario::Study& study);
+
 struct BestCommitment {
   double per_hour = 0;
   double yearly_saving = 0;  // This is against having no commitment.

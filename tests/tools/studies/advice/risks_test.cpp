@@ -67,6 +67,16 @@ TEST_F(Risks, OneSpotDriverDoesNotCostTheOtherJobsTheirTrial) {
   EXPECT_THAT(screen("plan" + rest), HasSubstr("But first run `spotsim roi`"));
 }
 
+TEST_F(Risks, OneSpotDriverIsMendedWithoutMovingItsWorkersOrOtherJobs) {
+  scratch.write("estate.yaml", kEstate);
+  const nlohmann::json advice = answer(
+      "plan estate.yaml --runs 20 --set jobs.marts.sla.by=05:10 --set 'jobs.clicks={cluster: "
+      "{aws_attributes: {availability: SPOT, first_on_demand: 0}}}'")["recommendation"];
+  EXPECT_EQ(advice["policy"], "safe-drivers");
+  ASSERT_EQ(advice["changes"].size(), 1);
+  EXPECT_GT(advice["changes"][0]["spot_share"], 0.9);
+}
+
 TEST_F(Risks, AYearsAdviceSaysWhenTheTightestJobLands) {
   scratch.write("estate.yaml", kEstate);
   EXPECT_THAT(screen("roi estate.yaml --policy spot-fallback --runs 40"),
@@ -102,6 +112,17 @@ TEST_F(Risks, ASearchSaysWhatIsSavedWithoutSpot) {
   const std::string job = "optimize --takes 2h --deadline 3h --node-type m5d.2xlarge --workers 8 ";
   EXPECT_THAT(screen(job), testing::ContainsRegex("Without spot, .* save .[1-9].* a year"));
   EXPECT_THAT(screen(job + "--set 'optimize.vary=[availability]'"), Not(HasSubstr("Without spot")));
+}
+
+TEST_F(Risks, ANewProcessorComesWithAPassMarkAndWhatIsLeftWithoutItsGain) {
+  const std::string job =
+      "optimize --takes 2h --node-type m5d.2xlarge --workers 8 --runs 100 --set "
+      "'optimize.vary=[node_types]' --set 'optimize.node_types=[m6id.2xlarge]' --set "
+      "sla.target=90%";
+  // The new type costs more an hour, so all of the saving is due to its speed.
+  EXPECT_THAT(screen(job), AllOf(HasSubstr("With no such gain, you would lose about"),
+                                 HasSubstr("Time one real run: expect 1h 4"),
+                                 HasSubstr("Check that your platform offers")));
 }
 
 TEST_F(Risks, AGuessedRunTimeKeepsAMarginToItsDeadline) {

@@ -276,7 +276,7 @@ TEST_F(Patches, ShowAnAddedGroupWholeAndItsLabelAsTheFileHasIt) {
   ]},
   "Steps": [{"Name": "a", "HadoopJarStep": {"Jar": "command-runner.jar",
     "Args": ["spark-submit", "--deploy-mode", "cluster", "a.py"]}}],
-  "ReleaseLabel": "emr-7.1.0"
+  "ReleaseLabel": "emr-7.1.0", "JobFlowRole": "EMR_EC2_DefaultRole"
 }
 )");
   EXPECT_THAT(scratch_
