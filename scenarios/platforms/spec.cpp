@@ -21,6 +21,9 @@ bool has_scenario_keys(const Node& node) {
   if (node.has_any({"workload", "market", "sla", "platform", "horizon", "sweep", "finance"})) {
     return true;
   }
+  // The platforms' own lists of jobs are never a mapping.
+  if (node.has("jobs") && node["jobs"].is_mapping()) return true;
+  if (node.has("cluster") && node.has_any({"policies", "prices", "optimize", "lane"})) return true;
   return node.has("version") && node.has_any({"cluster", "policies", "jobs"});
 }
 

@@ -66,7 +66,7 @@ bool reports_agree_with_themselves(Draw& draw) {
   const auto says = [&](const char* words) { return said.find(words) != std::string::npos; };
   require(keeps == (says("Keep what") || says("go back to")),
           "the action is not what it says: " + said);
-  require((advice.at("action") == "try") == says("Revert the whole change if"),
+  require((advice.at("action") == "try") == says("revert the whole change"),
           "a trial must have a way back: " + said);
   require(!says("nan") && !says("inf ") && !says("$-"), "a figure is broken: " + said);
   require(!keeps || advice.at("changes").empty(), "it keeps the setup, and lists changes");

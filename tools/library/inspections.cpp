@@ -92,8 +92,7 @@ tools::CheckResult check_files(const CheckRequest& request, const tools::CheckOp
     throw InputError(
         files.front(),
         "is spotsim's own file and no spec, so it takes no further file, --target or --var");
-  const scenario::Study study({.file = files.front()}, call.warnings,
-                              scenario::Study::Kind::kScenario);
+  const scenario::Study study({.file = files.front()}, call.warnings);
   study.compile_all();  // This refuses whatever `sweep` would.
   call.warn(call.warnings.all());
   return tools::check(study, options);

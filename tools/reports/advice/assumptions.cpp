@@ -80,11 +80,16 @@ std::string prices_and_market(const Advice& advice, const std::vector<const Poli
   const auto [least, most] = hazards_in(**exposed);
   const Words& types = facts.setup.hardware.types;
   const bool is_new = types != advice.today().facts.setup.hardware.types && !types.empty();
+  bool any_is_new = false;
+  for_each_job(**exposed, advice.today(),
+               [&](const auto& /*job*/, const Facts& after, const Facts& before) {
+                 any_is_new |= after.setup.differs(before.setup, Setup::kNodeTypes);
+               });
   const bool differs = rough_rate(least) != rough_rate(most);
-  const std::string rate =
-      fmt::format("{}{} of spot {}nodes are reclaimed each hour{}",
-                  differs ? rough_rate(least) + " to " : "", rough_rate(most),
-                  is_new ? types.front() + " " : "", differs ? ", depending on their type" : "");
+  const std::string rate = fmt::format(
+      "{}{} of {}spot {}nodes are reclaimed each hour{}", differs ? rough_rate(least) + " to " : "",
+      rough_rate(most), any_is_new && !is_new ? "the new " : "", is_new ? types.front() + " " : "",
+      differs ? ", depending on their type" : "");
   const auto has_that_market = [&](const Advice::InCondition& each) {
     return each.today->facts.market == advice.today().facts.market;
   };

@@ -81,9 +81,8 @@ std::string range_text(const Advice& advice, double saving) {
                  decimals_for(std::max(std::abs(high), std::abs(advice.low_cash_saving)), 2));
   if (text(low) == text(high)) return "";
   if (saving < 0)
-    return low < kClearlyMore * saving
-               ? fmt::format("With this setup, the rise could reach {} a year.", text(low))
-               : "";
+    return low < kClearlyMore * saving ? fmt::format("The rise could reach {} a year.", text(low))
+                                       : "";
   const std::string range =
       low < 0 ? fmt::format("between a loss of {} and a saving of {}", text(low), text(high))
               : fmt::format("{} to {}", text(low), text(high));

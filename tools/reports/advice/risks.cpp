@@ -184,6 +184,22 @@ std::vector<JobAtRisk> jobs_at_risk(const Advice& advice, const Outlook& outlook
   return jobs;
 }
 
+// Reclaims warn sooner than late runs do, if there are enough of them to count.
+std::string when_to_revert(const PolicyResult& policy, const Outlook& outlook) {
+  constexpr double kFewestToCount = 10;
+  constexpr double kLeastFactor = 2;
+  const double usual = policy.mean(kReclaims) * policy.facts.runs_per_month;
+  const double factor = outlook.sla_turns_at.value_or(0) / outlook.facts.hazard_per_hour;
+  if (usual < kFewestToCount || factor < kLeastFactor)
+    return "Watch for late or failed runs, and revert a job that starts to have them.";
+  const auto rough = [](double count) {
+    return grouped(rounded_to(count, decimals_for(count, 2)));
+  };
+  return fmt::format(
+      "Expect about {} reclaims a month. An SLA would break at {}, so revert before that.",
+      rough(usual), rough(factor * usual));
+}
+
 void add_the_other_markets(const Advice& advice, const Outlook& outlook, Lead& lead) {
   std::vector<JobAtRisk> jobs = jobs_at_risk(advice, outlook);
   const PolicyResult& policy = advice.policy();
@@ -219,8 +235,7 @@ void add_the_other_markets(const Advice& advice, const Outlook& outlook, Lead& l
   });
   if (!others.empty()) lead.add(Topic::kRisk, fmt::format("Also at risk: {}.", some_of(others)));
   if (advice.action == Action::kChange && !is_slight(first.chance - first.chance_today))
-    lead.add(Topic::kRisk,
-             "Watch for late or failed runs, and revert a job that starts to have them.");
+    lead.add(Topic::kRisk, when_to_revert(policy, outlook));
   if (constexpr double kWorthPricing = 0.15; first.chance > kWorthPricing)
     lead.add(Topic::kOptions,
              "To price a safer setup, run `spotsim optimize --set optimize.confidence=95%`.");

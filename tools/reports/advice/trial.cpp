@@ -51,16 +51,14 @@ void add_trial(const Advice& advice, Lead& lead) {
            fmt::format("Count the nodes that are reclaimed in the first {}.{}",
                        length_text(facts, trial.runs),
                        expected >= 1 && expected <= most
-                           ? fmt::format(" Expect about {}.",
+                           ? fmt::format(" The assumed rate gives about {}.",
                                          grouped(rounded_to(expected, decimals_for(expected, 2))))
                            : ""));
-  lead.add(Topic::kTrial,
-           fmt::format("Revert the whole change if there are {}. The chance of that is {}.",
-                       most == 0 ? "any"
-                                 : (expected >= 1 && most > 3 * expected ? "far more: over "
-                                                                         : "more than ") +
-                                       grouped(most),
-                       chance_text(trial.chance_of_going_back)));
+  lead.add(
+      Topic::kTrial,
+      fmt::format("If there are {}, your rate is too high: revert the whole change ({} chance).",
+                  most == 0 ? "any" : "more than " + grouped(most),
+                  chance_with_its_article(trial.chance_of_going_back)));
   lead.add(Topic::kTrial, fixes_to_keep(advice));
   constexpr double kLeastShareOfTheSaving = 0.02;
   if (trial.at_risk >= std::max(1.0, kLeastShareOfTheSaving * advice.expected_cash_saving()))

@@ -126,8 +126,8 @@ std::string remark_on(const PolicyResult& policy, const PolicyResult& today, con
     if (fills_disks(policy)) return "disks fill up";
     return over == policy.jobs.end()
                ? "breaks the SLA"
-               : over->name + (over->verdict() == Verdict::kUndecided ? " may miss its SLA"
-                                                                      : " misses its SLA");
+               : over->name +
+                     (over->verdict() == Verdict::kUndecided ? " is at risk" : " misses its SLA");
   }
   if (policy.facts.is_a_what_if) return "a what-if";
   if (policy.mean(kSlaMissRate) > 1 - policy.facts.target + 1e-12) return kLikelyBreaks;

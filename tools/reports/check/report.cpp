@@ -254,8 +254,9 @@ Table cluster_table(const CheckResult& result) {
 std::string about_tagged_lanes(const CheckResult& result) {
   if (result.lane != Lane::kNone || result.tagged_lanes.empty()) return "";
   const auto& [job, lane] = result.tagged_lanes.front();
-  return fmt::format("This ignores lane tags. For the rules of one job's lane, add --lane {}{}.",
-                     name_of(lane), result.jobs.size() > 1 ? " --job " + in_quotes(job) : "");
+  return fmt::format(
+      "This ignores the jobs' own lanes. For the rules of one job's lane, add --lane {}{}.",
+      name_of(lane), result.jobs.size() > 1 ? " --job " + in_quotes(job) : "");
 }
 
 Page check_page(const CheckResult& result) {

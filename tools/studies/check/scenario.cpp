@@ -13,16 +13,18 @@
 namespace spotsim::tools {
 namespace {
 
-// Variant is one policy at one point of the grid.
+// Variant is one job under one policy, at one point of the grid.
 struct Variant {
   scenario::Policy policy;
   scenario::Keys point;
   std::string facts;  // Variants with equal facts get the same verdict.
   std::string name;
+  std::size_t job = 0;
 };
 
 description::Job description_of(const Variant& variant, const scenario::Study& study) {
-  scenario::Settings settings = study.settings(study.jobs().front(), variant.policy, variant.point);
+  scenario::Settings settings =
+      study.settings(study.jobs()[variant.job], variant.policy, variant.point);
   settings.reading.warnings = nullptr;  // The description outlives the study.
   settings.reading.used = nullptr;
   return scenario::describe(settings, study.library());
@@ -69,6 +71,17 @@ std::vector<Variant> distinct_variants(const scenario::Study& study) {
   return distinct;
 }
 
+// A portfolio is checked as it runs today.
+std::vector<Variant> each_job(const scenario::Study& study) {
+  const scenario::Policy today =
+      study.has_own_policies() ? study.policies()[study.baseline()] : scenario::Policy();
+  std::vector<Variant> all;
+  all.reserve(study.jobs().size());
+  for (const scenario::Study::Job& job : study.jobs())
+    all.push_back({.policy = today, .point = study.point(0), .name = job.name, .job = all.size()});
+  return all;
+}
+
 // Policies may give one name to different pools, and each needs a name of its own in the result.
 void list_pools(description::Cluster& cluster, std::vector<CheckedPool>& pools) {
   for (description::NodeGroup& group : cluster.groups) {
@@ -102,10 +115,11 @@ void add_cluster(const description::Cluster& cluster, const scenario::Platform& 
 
 CheckResult check(const scenario::Study& study, const CheckOptions& options) {
   CheckResult result{.source = study.source(),
-                     .format = "scenario",
+                     .format = study.has_calendar() ? "portfolio" : "scenario",
                      .lane = options.lane,
-                     .jobs_are_policies = true};
-  const std::vector<Variant> variants = distinct_variants(study);
+                     .jobs_are_policies = !study.has_calendar()};
+  const std::vector<Variant> variants =
+      study.has_calendar() ? each_job(study) : distinct_variants(study);
   const Words names = mapped(variants, &Variant::name);
   if (options.job && !among(names, *options.job)) {
     throw InputError(result.source, "has no job {}{}", in_quotes(*options.job),
@@ -116,9 +130,11 @@ CheckResult check(const scenario::Study& study, const CheckOptions& options) {
     for (description::Cluster& cluster : job.clusters) list_pools(cluster, result.pools);
     if (options.job && variant.name != *options.job) continue;
     result.jobs.push_back(spec::outline_of(job, variant.name));
+    if (study.has_calendar() && job.lane != Lane::kNone)
+      result.tagged_lanes.emplace_back(variant.name, job.lane);
     spec::Findings findings{.all = result.findings,
                             .lane = options.lane,
-                            .compares = variants.size() > 1,
+                            .compares = result.jobs_are_policies && variants.size() > 1,
                             .job = variant.name};
     for (const description::Cluster& cluster : job.clusters) {
       if (!job.is_serverless())

@@ -49,7 +49,7 @@ policies:
 TEST_F(Screen, SaysWhatTheRangeAllowsForAndWhatATrialShouldSee) {
   EXPECT_THAT(in_one_line("roi --runs 400"),
               testing::AllOf(HasSubstr("depending on reclaims and prices"),
-                             testing::ContainsRegex("runs. Expect about [0-9]+"),
+                             testing::ContainsRegex("runs. The assumed rate gives about [0-9]+"),
                              HasSubstr("Saving after penalties")));
 }
 
@@ -165,6 +165,20 @@ TEST_F(Screen, CheckHasATableForManyClustersAndTellsOfLaneTags) {
   EXPECT_THAT(out("spotsim check databricks.yml --details"), HasSubstr("Task time-out"));
 }
 
+TEST_F(Screen, CheckJudgesEachJobOfAPortfolio) {
+  scratch.write("estate.yaml", R"(
+cluster: {node_type_id: m5d.xlarge, num_workers: 4, aws_attributes: {availability: ON_DEMAND}}
+job: {max_retries: 1}
+jobs:
+  a: {schedule: {every: 1d}, workload: {takes: 1h}}
+  b: {after: a, workload: {takes: 1h}, cluster: {aws_attributes: {availability: SPOT, first_on_demand: 0}}}
+)");
+  const Finished all = scratch.shell("spotsim check estate.yaml --lane etl");
+  EXPECT_EQ(all.status, 1) << all.err;
+  EXPECT_THAT(all.out, testing::AllOf(HasSubstr("portfolio"), HasSubstr("spot-driver, job 'b'")));
+  EXPECT_THAT(out("spotsim check estate.yaml --lane etl --job a"), HasSubstr("Passes"));
+}
+
 TEST_F(Screen, CalibrateStillPlansForAShortageAfterAHistoryWithNone) {
   // Of ten nodes, one is reclaimed every three hours.
   std::string nodes = "launched_at,lifetime_h,reclaimed,node_type,zone\n";
@@ -247,9 +261,8 @@ TEST_F(Screen, NoTrialIsMoreLikelyToFailThanToPass) {
   const std::string screen = in_one_line(
       "roi --takes 3h --deadline 5h --node-type i3.2xlarge --workers 12 --runs 8000 "
       "--policy mixed-base --set job.max_retries=1");
-  EXPECT_THAT(screen,
-              testing::AllOf(HasSubstr("The chance of that is"),
-                             Not(testing::ContainsRegex("The chance of that is [5-9][05]%"))));
+  EXPECT_THAT(screen, testing::AllOf(HasSubstr("revert the whole change"),
+                                     Not(testing::ContainsRegex("change .an? [5-9][05]% chance"))));
 }
 
 TEST_F(Screen, APortfolioNamesTheJobsThatGetSlower) {
