@@ -110,7 +110,7 @@ std::string reason_to_change(const Advice& advice) {
   if (advice.runner_up_wins_in_the_usual_market && today.verdict() == Verdict::kMisses)
     return "Today's setup misses the SLA. The cheaper policies could miss it too, so it is worth "
            "paying more.";
-  if (const auto job = std::ranges::find_if(today.jobs, is_over_its_sla); job != today.jobs.end())
+  if (const JobResult* const job = furthest_over_its_sla(today))
     return fmt::format(
         "The reason to pay more is that {} misses {} of its runs today. Its SLA allows {:g}%.",
         in_quotes(job->name), whole_percent(job->runs.mean(kSlaMissRate)),

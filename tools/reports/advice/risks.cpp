@@ -146,16 +146,15 @@ void add_the_simulated_runs(const Advice& advice, Lead& lead) {
     lead.add(Topic::kCaution, "No job has a deadline, so lateness was not tested.");
 }
 
-// Misses grow about as the reclaim rate does, which tells how rough a market the SLA can stand.
 bool has_little_margin(const PolicyResult& policy, const PolicyResult& today) {
-  const double factor = std::exp(policy.facts.uncertainty * score_at(1 - 2 * kMostRiskToAnSla));
-  const auto breaks = [factor](const auto& after, const auto& before, double target) {
-    const double now = before.mean(kSlaMissRate);
-    return now <= 1 - target && now + factor * (after.mean(kSlaMissRate) - now) > 1 - target;
+  const auto is_risky = [](const Tallies& after, const Tallies& before,
+                           const scenario::Facts& facts) {
+    return rough_risk(after.mean(kSlaMissRate), before.mean(kSlaMissRate), facts) >
+           2 * kMostRiskToAnSla;
   };
-  if (policy.jobs.empty()) return breaks(policy, today, policy.facts.target);
+  if (policy.jobs.empty()) return is_risky(policy.tallies, today.tallies, policy.facts);
   return std::ranges::any_of(policy.jobs, [&](const JobResult& job) {
-    return breaks(job.runs, today.jobs[&job - policy.jobs.data()].runs, job.facts.target);
+    return is_risky(job.runs, today.jobs[&job - policy.jobs.data()].runs, job.facts);
   });
 }
 

@@ -45,9 +45,8 @@ std::string doubt_about(const PolicyResult& policy) {
 std::string drawback_of(const PolicyResult& other, const Advice& advice, const std::string& name,
                         const std::string& opening) {
   const PolicyResult& today = advice.today();
-  for (std::size_t i = 0; i < other.jobs.size(); ++i) {
-    const JobResult& job = other.jobs[i];
-    if (!is_over_its_sla(job) || is_over_its_sla(today.jobs[i])) continue;
+  if (const JobResult* const worst = furthest_over_its_sla(other, &today)) {
+    const JobResult& job = *worst;
     const double allowed = (1 - job.facts.target) * static_cast<double>(job.runs.runs());
     return fmt::format(
         "{}, but the job {} is then late or fails in {} of {} simulated runs. Its SLA allows {}.",

@@ -54,11 +54,11 @@ void add_trial(const Advice& advice, Lead& lead) {
                            ? fmt::format(" The assumed rate gives about {}.",
                                          grouped(rounded_to(expected, decimals_for(expected, 2))))
                            : ""));
-  lead.add(
-      Topic::kTrial,
-      fmt::format("If there are {}, your rate is too high: revert the whole change ({} chance).",
-                  most == 0 ? "any" : "more than " + grouped(most),
-                  chance_with_its_article(trial.chance_of_going_back)));
+  lead.add(Topic::kTrial,
+           fmt::format(
+               "{} means your rate is too high: revert the whole change. The chance of that is {}.",
+               most == 0 ? "Even one" : "Over " + grouped(most),
+               chance_text(trial.chance_of_going_back)));
   lead.add(Topic::kTrial, fixes_to_keep(advice));
   constexpr double kLeastShareOfTheSaving = 0.02;
   if (trial.at_risk >= std::max(1.0, kLeastShareOfTheSaving * advice.expected_cash_saving()))

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "scenarios/formats/figures.hpp"
 #include "scenarios/formats/text.hpp"
@@ -121,10 +122,10 @@ std::string memory_remark(const scenario::MemoryVerdict& memory,
 
 std::string remark_on(const PolicyResult& policy, const PolicyResult& today, const Advice& advice) {
   if (!policy.facts.memory.failure.empty()) return "out of memory";
-  const auto over = std::ranges::find_if(policy.jobs, is_over_its_sla);
-  if (policy.verdict() == Verdict::kMisses || over != policy.jobs.end()) {
+  const JobResult* const over = furthest_over_its_sla(policy);
+  if (policy.verdict() == Verdict::kMisses || over != nullptr) {
     if (fills_disks(policy)) return "disks fill up";
-    return over == policy.jobs.end()
+    return over == nullptr
                ? "breaks the SLA"
                : over->name +
                      (over->verdict() == Verdict::kUndecided ? " is at risk" : " misses its SLA");
@@ -173,6 +174,18 @@ bool has_deadlines(const PolicyResult& policy) {
 
 bool is_over_its_sla(const JobResult& job) {
   return job.runs.mean(kSlaMissRate) > 1 - job.facts.target + 1e-12;
+}
+
+const JobResult* furthest_over_its_sla(const PolicyResult& policy, const PolicyResult* today) {
+  const JobResult* furthest = nullptr;
+  double most = 0;
+  for (std::size_t i = 0; i < policy.jobs.size(); ++i) {
+    const JobResult& job = policy.jobs[i];
+    if (!is_over_its_sla(job) || (today != nullptr && is_over_its_sla(today->jobs[i]))) continue;
+    const double times = job.runs.mean(kSlaMissRate) / std::max(1e-9, 1 - job.facts.target);
+    if (times > std::exchange(most, std::max(most, times))) furthest = &job;
+  }
+  return furthest;
 }
 
 Period period_of(const scenario::Facts& facts) {

@@ -44,6 +44,10 @@ bool has_deadlines(const PolicyResult& policy);
 
 // Says so even of a job that misses its SLA under every policy.
 bool is_over_its_sla(const JobResult& job);
+// Finds the job that misses most for what its SLA allows, if any is over it. If today's setup is
+// given, jobs that are over it then are passed over.
+const JobResult* furthest_over_its_sla(const PolicyResult& policy,
+                                       const PolicyResult* today = nullptr);
 
 // The stretch for which a first screen quotes costs.
 struct Period {

@@ -39,7 +39,7 @@ Page first_screen(const Advised& plan) {
   const PolicyResult& shown = cure ? result.resized[*cure] : advice->policy();
   if (Table due = landing_table(shown, kMostDeadlinesOnAScreen); !due.rows.empty()) {
     due.wraps = false;
-    if (cure || advice->changes()) due.header.front() = "After the change";
+    due.header.front() = cure || advice->changes() ? "After the change" : "Deadlines today";
     page.emplace_back(std::move(due));
   }
   page.insert(page.end(),

@@ -216,16 +216,30 @@ class EstateSearch {
         if (ruled_out_.contains({job, option}) ||
             !menus_[job].offers(static_cast<Menu::Option>(option)))
           ranks[option].first = kForbidden;
-        const double of_a_run = result.runs.mean(kRiskAdjustedCost) - result.runs.mean(kPoolCost);
-        ranks[option].second +=
-            (of_a_run * result.totals.mean(kRuns) + result.totals.mean(kPoolCost)) *
-            factor_for(option, menus_[job].job());
+        ranks[option].second += (cost_of(result) + cost_of_the_risk(job, option, tried)) *
+                                factor_for(option, menus_[job].job());
       }
     }
     const auto best = std::ranges::min_element(ranks);
     return preferred && ranks[*preferred].first == best->first
                ? *preferred
                : static_cast<int>(best - ranks.begin());
+  }
+
+  static double cost_of(const JobResult& job) {
+    const double of_a_run = job.runs.mean(kRiskAdjustedCost) - job.runs.mean(kPoolCost);
+    return of_a_run * job.totals.mean(kRuns) + job.totals.mean(kPoolCost);
+  }
+
+  // As in the rule, a market that breaks the SLA takes the saving, and the value of the SLA too.
+  static double cost_of_the_risk(std::size_t job, int option,
+                                 const std::vector<PolicyResult>& tried) {
+    const JobResult& own = tried[option].jobs[job];
+    const double today = cost_of(tried[Menu::kAsItIs].jobs[job]);
+    const double risk =
+        rough_risk(own.runs.mean(kSlaMissRate),
+                   tried[Menu::kOnDemand].jobs[job].runs.mean(kSlaMissRate), own.facts);
+    return risk * (std::max(0.0, today - cost_of(own)) + kValueOfAnSla * today);
   }
 
   // A change must save enough, and one of the job's own must beat the plain ones.

@@ -22,8 +22,6 @@ constexpr std::int64_t kMostRunsInAMarket = 40'000;
 // Spot is useless well before these, and runs become slow to simulate.
 constexpr double kRoughestHazardPerHour = 3;
 constexpr double kMostCrunchesAtOnce = 8;
-// An SLA is taken to be worth this share of what its job costs today.
-constexpr double kValueOfAnSla = 0.25;
 
 struct JobSums {
   double miss_rate() const { return runs > 0 ? misses / runs : 0; }
@@ -234,6 +232,13 @@ class Surveyor {
 
 double score_at(double share_of_calmer_markets) {
   return quantile(boost::math::normal(), share_of_calmer_markets);
+}
+
+double rough_risk(double miss_rate, double without_reclaims, const scenario::Facts& job) {
+  const double added = miss_rate - without_reclaims;
+  const double room = 1 - job.target - without_reclaims;
+  if (!job.uses_spot || job.uncertainty == 0 || added <= 0 || room <= 0) return 0;
+  return cdf(boost::math::normal(), std::log(added / room) / job.uncertainty);
 }
 
 scenario::Case in_market(scenario::Case compiled, double score) {

@@ -14,6 +14,13 @@ namespace spotsim::tools {
 double score_at(double share_of_calmer_markets);
 scenario::Case in_market(scenario::Case compiled, double score);
 
+// An SLA is taken to be worth this share of what its job costs today.
+constexpr double kValueOfAnSla = 0.25;
+
+// Estimates the share of markets in which a job misses its SLA, without simulating them. The misses
+// that reclaims add in the scenario's own market are taken to grow as the hazard does.
+double rough_risk(double miss_rate, double without_reclaims, const scenario::Facts& job);
+
 // What a policy saves on its baseline.
 struct Savings {
   double total() const { return cash + penalties; }

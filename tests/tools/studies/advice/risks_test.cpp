@@ -77,6 +77,14 @@ TEST_F(Risks, OneSpotDriverIsMendedWithoutMovingItsWorkersOrOtherJobs) {
   EXPECT_GT(advice["changes"][0]["spot_share"], 0.9);
 }
 
+TEST_F(Risks, APolicyIsRejectedForTheJobThatItHarmsMost) {
+  scratch.write("estate.yaml", kEstate);
+  // `ingest` comes first, and is only just over its SLA.
+  EXPECT_THAT(screen("plan estate.yaml --policy spot-fallback --runs 40 --set "
+                     "jobs.marts.sla.by=05:00 --set jobs.ingest.sla.by=02:55"),
+              AllOf(HasSubstr("the job 'marts' is then late"), HasSubstr("marts misses its SLA")));
+}
+
 TEST_F(Risks, AYearsAdviceSaysWhenTheTightestJobLands) {
   scratch.write("estate.yaml", kEstate);
   EXPECT_THAT(screen("roi estate.yaml --policy spot-fallback --runs 40"),

@@ -261,8 +261,9 @@ TEST_F(Screen, NoTrialIsMoreLikelyToFailThanToPass) {
   const std::string screen = in_one_line(
       "roi --takes 3h --deadline 5h --node-type i3.2xlarge --workers 12 --runs 8000 "
       "--policy mixed-base --set job.max_retries=1");
-  EXPECT_THAT(screen, testing::AllOf(HasSubstr("revert the whole change"),
-                                     Not(testing::ContainsRegex("change .an? [5-9][05]% chance"))));
+  EXPECT_THAT(screen,
+              testing::AllOf(HasSubstr("revert the whole change"),
+                             Not(testing::ContainsRegex("The chance of that is [5-9][05]%"))));
 }
 
 TEST_F(Screen, APortfolioNamesTheJobsThatGetSlower) {
