@@ -25,7 +25,7 @@ header { border-top: 4px solid var(--tone); padding-top: 16px; margin-bottom: 26
 header p { margin: 0 0 6px }
 header p:first-of-type { font-size: 23px; line-height: 1.32; font-weight: 620 }
 section { display: flex; margin: 6px 0; font-size: 14px }
-section b { flex: 0 0 76px } section div { min-width: 0; white-space: pre-line }
+section b { flex: 0 0 80px } section div { min-width: 0 }
 dl { display: flex; flex-wrap: wrap; gap: 12px; margin: 20px 0 0 }
 dl div { flex: 1 1 140px; background: var(--wash); border-radius: 8px; padding: 12px 16px }
 dt, dd { margin: 0; font-size: 13px; color: var(--quiet) }
@@ -100,8 +100,8 @@ std::string lead_of(const Lead& lead) {
   if (stop != std::string::npos) out += element("p", lead.text.substr(stop + 2));
   for (const std::string& line : lead.more) out += element("p", line);
   for (const auto& [topic, lines] : lead.topics) {
-    out += fmt::format("<section>{}{}</section>\n", element("b", label_of(topic)),
-                       element("div", fmt::format("{}", fmt::join(lines, "\n"))));
+    out += fmt::format("<section>{}{}</section>\n", element("b", label_of(topic) + ":"),
+                       element("div", fmt::format("{}", fmt::join(lines, " "))));
   }
   if (lead.figures.empty()) return out;
   out += "<dl>\n";
