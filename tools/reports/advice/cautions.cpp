@@ -6,6 +6,7 @@
 
 #include "scenarios/formats/figures.hpp"
 #include "scenarios/formats/units.hpp"
+#include "tools/reports/advice/changes.hpp"
 #include "tools/reports/advice/lead.hpp"
 #include "tools/reports/advice/words.hpp"
 #include "tools/studies/runner/budget.hpp"
@@ -134,15 +135,9 @@ void add_errors(const Advice& advice, Lead& lead) {
 }
 
 std::string spot_driver_text(const Advice& advice) {
-  Words jobs;
-  for_each_job(
-      advice.policy(), advice.today(),
-      [&](const std::string& job, const scenario::Facts& after, const scenario::Facts& before) {
-        if (after.spot_driver && !before.spot_driver) jobs.push_back(job);
-      });
-  if (jobs.empty()) return "";
-  return fmt::format("The driver{} goes on spot. `spotsim check` allows that only with --lane dev.",
-                     jobs.front().empty() ? "" : " of " + some_of(mapped(jobs, in_quotes)));
+  const std::string drivers = drivers_on_spot_only_in(advice.policy(), advice.today());
+  if (drivers.empty()) return "";
+  return "The " + drivers + " goes on spot. `spotsim check` allows that only with --lane dev.";
 }
 
 }  // namespace

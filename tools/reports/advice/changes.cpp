@@ -24,6 +24,15 @@ std::string change_text(Words phrases) {
   return fmt::format("{}, and {}", fmt::join(phrases, ", "), last);
 }
 
+std::string drivers_on_spot_only_in(const PolicyResult& one, const PolicyResult& other) {
+  Words jobs;
+  for_each_job(one, other, [&](const std::string& job, const auto& own, const auto& others) {
+    if (own.spot_driver && !others.spot_driver) jobs.push_back(job);
+  });
+  if (jobs.empty()) return "";
+  return jobs.front().empty() ? "driver" : "driver of " + some_of(mapped(jobs, in_quotes));
+}
+
 std::vector<JobChange> changes_in(const Advice& advice) {
   if (!advice.changes()) return {};
   const PolicyResult& policy = advice.policy();

@@ -14,6 +14,10 @@ Words changed_phrases(const scenario::Facts& after, const scenario::Facts& befor
 // Joins them, as in "8 spot workers with no fallback, m5.xlarge nodes, and 2 retries".
 std::string change_text(Words phrases);
 
+// Names the drivers that are on spot in the one and not in the other, as in "driver of 'a'". Gives
+// nothing if there are none.
+std::string drivers_on_spot_only_in(const PolicyResult& one, const PolicyResult& other);
+
 struct JobChange {
   std::string job;
   Words phrases;

@@ -6,6 +6,7 @@
 
 #include "scenarios/formats/figures.hpp"
 #include "scenarios/formats/units.hpp"
+#include "tools/reports/advice/changes.hpp"
 #include "tools/reports/advice/lead.hpp"
 #include "tools/reports/advice/words.hpp"
 
@@ -19,15 +20,8 @@ std::string length_text(const scenario::Facts& facts, int runs) {
 }
 
 std::string fixes_to_keep(const Advice& advice) {
-  Words jobs;
-  for_each_job(
-      advice.policy(), advice.today(),
-      [&](const std::string& job, const scenario::Facts& after, const scenario::Facts& before) {
-        if (before.spot_driver && !after.spot_driver) jobs.push_back(job);
-      });
-  if (jobs.empty()) return "";
-  return fmt::format("The one exception: keep the driver{} off spot.",
-                     jobs.front().empty() ? "" : " of " + some_of(mapped(jobs, in_quotes)));
+  const std::string drivers = drivers_on_spot_only_in(advice.today(), advice.policy());
+  return drivers.empty() ? "" : "The one exception: keep the " + drivers + " off spot.";
 }
 
 }  // namespace
